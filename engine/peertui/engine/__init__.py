@@ -1,0 +1,1 @@
+"""The method and all that serves it. Nothing here draws on a terminal."""

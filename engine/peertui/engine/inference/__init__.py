@@ -1,0 +1,1 @@
+"""Turning requests into text, with llama.cpp in a child process or on a server. Knows nothing of medicine."""

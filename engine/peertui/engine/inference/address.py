@@ -1,0 +1,27 @@
+"""Where a server is, and so whether questions leave this machine."""
+
+import ipaddress
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from peertui.models.settings import Agent
+
+
+def host(url: str) -> str:
+    return urlsplit(url).netloc
+
+
+def is_loopback(url: str) -> bool:
+    name = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return name == "localhost"
+
+
+def privacy_notice(agents: Iterable[Agent]) -> str:
+    urls = [agent.url for agent in agents if agent.url]
+    hosts = ", ".join(dict.fromkeys(map(host, urls)))
+    if all(map(is_loopback, urls)):
+        return hosts and f"Questions go to the server at {hosts}."
+    return f"Questions leave this machine, for {hosts}."

@@ -1,0 +1,76 @@
+"""What this machine has to spare, within any limits that a container or a job scheduler has set."""
+
+import math
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import psutil
+
+
+@dataclass(frozen=True, slots=True)
+class Gpu:
+    backend: str  # CUDA, Metal, ...
+    name: str
+    free: int
+    total: int
+    shared: bool = False  # its memory is the machine's RAM
+
+
+@dataclass(frozen=True, slots=True)
+class Machine:
+    free: int
+    total: int
+    threads: int
+    gpus: tuple[Gpu, ...] = ()
+
+
+def measure(gpus: tuple[Gpu, ...], root: Path = Path("/")) -> Machine:
+    memory = psutil.virtual_memory()
+    free, total = memory.available, memory.total
+    threads = psutil.cpu_count(logical=False) or os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        threads = min(threads, len(os.sched_getaffinity(0)))
+    for group in _control_groups(root):
+        quota = _numbers(group / "cpu.max") or _numbers(group / "cpu.cfs_quota_us") + _numbers(group / "cpu.cfs_period_us")
+        if len(quota) == 2:
+            threads = min(threads, max(math.floor(quota[0] / quota[1]), 1))
+        for limit in _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes"):
+            free, total = min(free, limit - psutil.Process().memory_info().rss), min(total, limit)
+    return Machine(free, total, threads, gpus)
+
+
+def _control_groups(root: Path) -> list[Path]:
+    own, mount = root / "proc/self/cgroup", root / "sys/fs/cgroup"
+    groups = []
+    for line in own.read_text().splitlines() if own.exists() else []:
+        _, controller, name = line.split(":", 2)
+        path = Path(name.lstrip("/"))
+        groups += [mount / controller / folder for folder in (path, *path.parents)]
+    return groups
+
+
+def _numbers(path: Path) -> list[int]:
+    return [int(word) for word in path.read_text().split() if word.isdigit()] if path.exists() else []
+
+
+def unused_gpu(machine: Machine) -> str | None:
+    """Advice for a machine with an NVIDIA GPU that llama.cpp does not see."""
+    if machine.gpus or not shutil.which("nvidia-smi") or os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return None
+    listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, check=False).stdout
+    if not listing.startswith("GPU"):
+        return None
+    package = f"llama-cpp-python=={version('llama-cpp-python')}"
+    install = f"{sys.executable} -m pip install --force-reinstall --no-deps --no-cache-dir"
+    if "\nuv = " in "".join(path.read_text() for path in Path(sys.prefix).glob("pyvenv.cfg")):
+        install = f"uv pip install --python {sys.executable} --reinstall --no-deps --no-cache"
+    return (
+        f"This machine has a GPU ({listing.partition(': ')[2].partition(' (')[0]}), but llama.cpp was built without "
+        f"CUDA and will use only the CPU. With the CUDA toolkit installed, this mends it:\n"
+        f"CMAKE_ARGS=-DGGML_CUDA=on {install} {package}"
+    )

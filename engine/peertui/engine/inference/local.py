@@ -1,0 +1,117 @@
+"""A GGUF model in a child process that is restarted when it dies, with less memory if that was the cause."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from pathlib import Path
+
+from peertui.engine.inference import fit
+from peertui.engine.inference.hardware import Machine
+from peertui.engine.inference.process import Crashed, Process
+from peertui.engine.inference.requests import Failed, Notice, Ready, Reply, Report, Request, Stopped
+from peertui.engine.inference.shape import Shape, stamp
+from peertui.engine.text import gigabytes
+from peertui.models.errors import PeertuiError
+from peertui.models.settings import Agent
+
+STRIKES = 3
+
+
+class LocalModel:
+    def __init__(
+        self,
+        agent: Agent,
+        shape: Shape,
+        demand: fit.Demand,
+        machine: Machine,
+        placement: fit.Placement,
+        spawn: Callable[[], Process] = Process,
+    ) -> None:
+        self.agent, self.shape, self.demand, self.machine, self.placement = agent, shape, demand, machine, placement
+        self.process: Process | None = None
+        self._spawn = spawn
+        self._stamp = stamp(Path(agent.model))
+        self._closed = False
+
+    def generate(self, requests: Sequence[Request]) -> Iterator[Report]:
+        """After repeated crashes, requests go one at a time, so that a bad one fails alone."""
+        todo, alone, strikes = dict(enumerate(requests)), False, 0
+        self._closed = False
+        while todo:
+            batch = list(todo.items())[: 1 if alone else None]
+            process = yield from self._load()
+            try:
+                for report in process.stream("generate", batch):
+                    if isinstance(report, Reply | Failed):
+                        self._check_file()
+                        del todo[report.index]
+                        strikes = 0
+                    yield report
+            except Crashed as crash:
+                self._lost()
+                yield Notice(f"{self.agent.name} was restarted: {crash}")
+                if (crash.out_of_memory or (crash.killed and strikes)) and (yield from self._step_down()):
+                    continue
+                strikes += 1
+                if alone and strikes >= STRIKES:
+                    raise PeertuiError(f"{self.agent.model} keeps crashing: {crash}") from crash
+                if alone and todo.pop(batch[0][0], None):
+                    yield Failed(batch[0][0], str(crash))
+                elif strikes == STRIKES - 1:
+                    alone, strikes = True, 0
+            except BaseException:
+                self.close()  # it is still working on the rest
+                raise
+
+    def close(self) -> None:
+        self._closed = True
+        process, self.process = self.process, None
+        if process:
+            process.close()
+
+    def _load(self) -> Generator[Report, None, Process]:
+        strikes = 0
+        self._check_file()
+        while (process := self.process) is None:
+            if not self.placement.fits:
+                yield Notice(
+                    f"{self.agent.name} needs about {gigabytes(self.placement.ram)} of memory, and "
+                    f"{gigabytes(self.machine.free)} is free. It may be very slow."
+                )
+            self.process = process = self._spawn()
+            try:
+                self._frames = process.call("load", self.agent, self.placement, self.machine.threads)
+            except Crashed as crash:
+                self._lost()
+                if (crash.out_of_memory or (crash.killed and strikes)) and (yield from self._step_down()):
+                    continue
+                strikes += 1
+                if not crash.killed or strikes >= STRIKES:
+                    advice = " Free some memory, or choose a smaller model." * (crash.out_of_memory or crash.killed)
+                    raise PeertuiError(f"Cannot load {self.agent.model}: {crash}.{advice}") from crash
+            except BaseException:
+                self.close()
+                raise
+            if self._closed:
+                self.close()
+                raise Stopped
+        yield Ready(fit.describe(self.placement, self.shape, self.machine), self._frames)
+        return process
+
+    def _lost(self) -> None:
+        self.process = None
+        if self._closed:
+            raise Stopped
+        self._check_file()
+
+    def _step_down(self) -> Generator[Report, None, bool]:
+        smaller = fit.step_down(self.shape, self.agent, self.demand, self.machine, self.placement)
+        if smaller:
+            self.placement = smaller
+            device = fit.describe(smaller, self.shape, self.machine)
+            yield Notice(
+                f"{self.agent.name} ran out of memory. Going on with {device} and a {smaller.cells:,}-token cache."
+            )
+        return smaller is not None
+
+    def _check_file(self) -> None:
+        if stamp(Path(self.agent.model)) != self._stamp:
+            raise PeertuiError(f"{self.agent.model} changed during the run. Put it back and resume, or start a new run.")

@@ -1,0 +1,112 @@
+"""A panel's backends. Models stay loaded if all fit at once; otherwise each makes way for the next."""
+
+import threading
+from collections.abc import Generator, Sequence
+from importlib.metadata import version
+
+from peertui.engine.inference import fit, hardware
+from peertui.engine.inference.local import LocalModel
+from peertui.engine.inference.process import Crashed, Process
+from peertui.engine.inference.requests import Backend, Report, Request, Stopped
+from peertui.engine.inference.shape import Shape
+from peertui.models.errors import PeertuiError
+from peertui.models.settings import Agent
+
+
+class Pool:
+    """One pool serves many runs in turn, so that a second question finds its models loaded."""
+
+    def __init__(self) -> None:
+        self.resident = True
+        self.width = 1  # the most requests that one model runs at once
+        self.backends: dict[str, Backend] = {}
+        self._prepared: object = None
+        self._spare: Process | None = None  # already starting, so that a load does not wait for Python
+        self._asking = threading.Lock()
+        self._busy: Backend | None = None
+        self.stopped = False
+
+    def warm(self) -> Process:
+        self._spare = self._spare or Process()
+        return self._spare
+
+    def ask(self, command: str, *arguments: object) -> object:
+        """Put a question to llama.cpp that needs no model loaded."""
+        tries = 2
+        while True:
+            try:
+                with self._asking:
+                    return self.warm().call(command, *arguments)
+            except Crashed as crash:
+                self._spare, tries = None, tries - 1
+                if not (tries and crash.killed):
+                    raise PeertuiError(f"llama.cpp {version('llama-cpp-python')} says: {crash}") from crash
+
+    def machine(self) -> hardware.Machine:
+        gpus = self.ask("gpus")
+        assert isinstance(gpus, tuple)
+        return hardware.measure(gpus)
+
+    def prepare(self, agents: Sequence[Agent], shapes: dict[str, Shape], demand: fit.Demand) -> str | None:
+        """Plan the panel's memory. Returns any advice about the machine."""
+        if self._prepared == (agents, demand):
+            return None
+        self._unload()
+        self.backends, self.resident, self.width, advice = {}, True, 1, None
+        if servers := [agent for agent in agents if agent.url]:
+            from peertui.engine.inference.server import ServerModel
+
+            self.backends = {agent.name: ServerModel(agent) for agent in servers}
+        if local := [(shapes[agent.name], agent) for agent in agents if not agent.url]:
+            machine = self.machine()
+            placements, self.resident = fit.place_panel(local, demand, machine)
+            for (shape, agent), placement in zip(local, placements, strict=True):
+                self.backends[agent.name] = LocalModel(agent, shape, demand, machine, placement, self._spawn)
+            self.width = max(placement.width for placement in placements)
+            advice = hardware.unused_gpu(machine)
+        self._prepared = agents, demand
+        return advice
+
+    def generate(self, agent: Agent, requests: Sequence[Request]) -> Generator[Report, None, None]:
+        backend = self.backends[agent.name]
+        if not self.resident and not agent.url:
+            self._unload(but=backend)
+        self._busy = backend
+        try:
+            for report in () if self.stopped else backend.generate(requests):
+                yield report
+                if self.stopped:
+                    break
+        except PeertuiError:
+            self._prepared = None  # the next run plans afresh
+            raise
+        finally:
+            self._busy = None
+        if self.stopped:
+            raise Stopped
+
+    def stop(self) -> None:
+        """From any thread: end the work in hand at once."""
+        self.stopped = True
+        if busy := self._busy:
+            busy.close()
+
+    def close(self) -> None:
+        self.stop()
+        self._unload()
+        if spare := self._spare:
+            self._spare = None
+            spare.close()
+
+    def _unload(self, but: Backend | None = None) -> None:
+        for backend in self.backends.values():
+            if backend is not but:
+                backend.close()
+
+    def _spawn(self) -> Process:
+        with self._asking:
+            process, self._spare = self.warm(), None
+        waiting = sum(isinstance(backend, LocalModel) and not backend.process for backend in self.backends.values())
+        if waiting > 1:
+            self.warm()
+        return process

@@ -1,0 +1,80 @@
+"""The parent's end of a worker process. A native abort ends only the child, and ending it frees all its memory."""
+
+import contextlib
+import os
+import pickle
+import re
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Generator
+from typing import Any
+
+from peertui.engine.inference.requests import Report
+from peertui.models.errors import PeertuiError
+
+_ENVIRONMENT = {"GGML_NO_BACKTRACE": "1", "OPENBLAS_NUM_THREADS": "1"}
+_OUT_OF_MEMORY = re.compile(r"out of memory|failed to allocate|unable to allocate|cannot allocate|bad_alloc|OutOf\w*Memory", re.I)
+_CAUSE = re.compile(r"error|failed|GGML_ASSERT", re.I)
+_KILLED = -9
+
+
+class Crashed(Exception):
+    def __init__(self, log: list[str], status: int) -> None:
+        causes = [line.strip() for line in log if _CAUSE.search(line)]
+        self.out_of_memory = any(map(_OUT_OF_MEMORY.search, log))
+        self.killed = status == _KILLED  # as the kernel does when memory runs out
+        super().__init__(causes[0] if causes else f"the inference process ended with status {status}")
+
+
+class Process:
+    def __init__(self) -> None:
+        # -P keeps the user's folder off the import path. In a session of its own, the child never sees Ctrl-C.
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "peertui.engine.inference.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=os.environ | _ENVIRONMENT,
+            start_new_session=True,
+        )
+        self.pid = self._child.pid
+        self._log: deque[str] = deque(maxlen=60)
+        self._logger = threading.Thread(target=self._read_log, daemon=True)
+        self._logger.start()
+
+    def stream(self, command: str, *arguments: object) -> Generator[Report, None, Any]:
+        """Yields the command's reports, and returns its result."""
+        assert self._child.stdin and self._child.stdout
+        try:
+            pickle.dump((command, arguments), self._child.stdin)
+            self._child.stdin.flush()
+            while not isinstance(report := pickle.load(self._child.stdout), tuple):
+                if isinstance(report, PeertuiError):
+                    raise report
+                yield report
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            self.close()
+            self._logger.join()
+            raise Crashed(list(self._log), self._child.returncode) from None
+        return report[0]
+
+    def call(self, command: str, *arguments: object) -> Any:
+        try:
+            next(self.stream(command, *arguments))
+        except StopIteration as result:
+            return result.value
+
+    def close(self) -> None:
+        self._child.kill()
+        self._child.wait()
+        with contextlib.suppress(OSError):
+            assert self._child.stdin
+            self._child.stdin.close()
+
+    def _read_log(self) -> None:
+        assert self._child.stderr
+        with self._child.stderr as log:
+            for line in log:
+                self._log.append(line.decode(errors="replace"))

@@ -1,0 +1,103 @@
+"""The answer that a chain states. A wrong label is worse than none, since the model can then be asked."""
+
+import re
+
+from peertui.engine.inference.thinking import split_thinking
+
+_DECORATION = re.compile(r"\\(?:text\w*|math\w+)|\\[()\[\]]|[*_`$\"“”{}]")
+_CUE = re.compile(
+    r"""\\boxed | (?:答案|答|选项|故选|应选|选择)(?:应该|应当|应)?[是为:\s]* |
+    \b(?: answers? | respuesta(?:\ correcta|\ final)* | opción\ correcta | conclusion |
+          (?:correct|best|right|final|appropriate|likely|accurate)\ (?:option|choice|statement|explanation|diagnosis) )
+    (?: \s*[:=\n–-] | (?:\ (?:to|from|among|here|for)\b[^.:\n]{0,50}?)?
+        \ (?:is|are|es|sería|(?:would|should|must|will|seems\ to|appears\ to)\ be)\b )
+    | \b(?:I|we)(?:'ll|\ will|\ would)?\ (?:choose|pick|select|go\ with)\b""",
+    re.I | re.X,
+)
+_FILLER = re.compile(
+    r"(?:[\s:,–>#-]|(?:therefore|thus|likely|most|probably|clearly|indeed|actually|option|choice|letter|la|opción)\b)*",
+    re.I,
+)
+_LETTER = r"(?:[(\[]\s*(?i:([a-z]))\s*[)\]]|\(?([A-Z])(?![A-Za-z0-9'’+-]|\.\w|\. [a-z])\)?|([a-z])(?=\)|\.?[ \t]*(?:\n|$)))"
+_FIRST = re.compile(_LETTER)
+_ANOTHER = re.compile(rf"[ \t]*(?:[,/&、和或]|(?i:and|or|y|o)\b)[ \t,]*(?:(?i:and|or|option)\b[ \t]*)*{_LETTER}")
+_NAMED = re.compile(
+    r"(?:(?i:option|choice) \(?|\()([A-Z])\b\)?[^.\n]{0,60}?\bis (?:the )?(?:correct|best|right|most \w+)\b"
+    r"|(?i:corresponds to|matches|this is|which is) (?i:option|choice) \(?([A-Z])\b|\bis \(([A-Z])\)\.\s*$"
+)
+_SUPPOSING = re.compile(r"\b(?:(?:if|whether|unless|incorrect|wrong|not|no) +(?:\w+ +)?|if\b[^.\n]*, (?:then )?the )$", re.I)
+_NO_CHOICE = re.compile(r"[\s:]*(?:none|neither|not|cannot|unknown|both)\b", re.I)
+_ALSO = re.compile(r"[^.\n]*?\b(?:and|or) (?:\(([A-J])\)|([A-J])[.)] )")
+_DISMISSING = re.compile(r"[,;]|\b(?:not|because|since|as|while|whereas|than|unlike)\b")
+_WORD_GOES_ON = re.compile(r" (?!(?:is|because|as|since|and|or|which|with)\b)[a-z]")
+_FINAL_LINE = re.compile(r"final answer\W*?[:：][\s*]*(.+)", re.I)
+
+
+def stated_answer(reply: str, options: dict[str, str]) -> str | None:
+    """The label that the reply settles on last; for an open question, the text of its final answer."""
+    text = split_thinking(reply)[1]
+    if not options:
+        found = _FINAL_LINE.findall(text)
+        return found[-1].strip(" *\r") or None if found else None
+    text = _plain(text)
+    for cue in reversed(list(_CUE.finditer(text))):
+        if _SUPPOSING.search(text[max(cue.start() - 200, 0) : cue.start()]):
+            continue
+        rest = text[cue.end() : cue.end() + 1000]
+        if labels := _labels(rest, options):
+            return _only(labels, options)
+        final = text[: cue.end()].lower().endswith(("final answer:", "the answer is")) and rest.strip(" :\n")
+        if final or _NO_CHOICE.match(rest):
+            return None  # its last word names no option, and overrides whatever came before
+    if labels := _labels(text.strip(), options, whole=True):
+        return _only(labels, options)
+    return _only({named[named.lastindex or 0] for named in _NAMED.finditer(text[-400:])}, options)
+
+
+def states_answer(options: dict[str, str], reply: str) -> bool:
+    return stated_answer(reply, options) is not None
+
+
+def _plain(text: str) -> str:
+    return _DECORATION.sub("", text.translate(str.maketrans("（）：\u202f\xa0", "():  ")))
+
+
+def _only(labels: set[str], options: dict[str, str]) -> str | None:
+    return next(iter(labels)) if len(labels) == 1 and labels <= options.keys() else None
+
+
+def _labels(text: str, options: dict[str, str], whole: bool = False) -> set[str]:
+    """The labels that the text opens with. With `whole`, they must be all that its first line says."""
+    filler = _FILLER.match(text)
+    starts = (text.lstrip(" :\n"), text[filler.end() if filler else 0 :])
+    text = starts[1]
+    letter = _FIRST.match(text) if all(len(label) == 1 for label in options) else None
+    spelled = {label for start in starts for label in _spelled(start, options, whole)}
+    if letter is None or (spelled and letter[2] and _WORD_GOES_ON.match(text, letter.end(2))):
+        return spelled
+    first, end = letter[letter.lastindex or 0].upper(), letter.end()
+    if letter[2] in ("A", "I") and _WORD_GOES_ON.match(text, letter.end(2)):
+        return set()  # the article or the pronoun
+    after = text[end:].lstrip(" .:)–-")
+    named = _spelled(after, options, whole=True)
+    if whole and ((after.strip() and not named) or re.search(r"\n\W*[A-Za-z][.)] ", text)):
+        return set()  # a sentence, or a walk through the options
+    labels = {first} | (named if first not in named else set())  # a letter beside another option's text is no answer
+    if first in named or first in _spelled(after, options):
+        end = len(text) - len(after) + len(_plain(options[first]).strip(" ."))
+    while more := _ANOTHER.match(text, end):
+        if more[2] and _WORD_GOES_ON.match(text, more.end(2)):
+            break
+        labels.add(more[more.lastindex or 0].upper())
+        end = more.end()
+    also = _ALSO.match(text[end:].lstrip("."))
+    return labels | {also[1] or also[2]} if also and not _DISMISSING.search(also[0]) else labels
+
+
+def _spelled(text: str, options: dict[str, str], whole: bool = False) -> set[str]:
+    """The options whose own words open the text, and end where a clause does."""
+    text = text.casefold().lstrip("([")
+    ending = r"[ .)]*(?:\n|$)" if whole else r"[)\]]?\s*(?:[.,;:!(。，–—\n](?!\d)|$| (?:because|as|since|which|-) )"
+    words = {label: _plain(option).casefold().strip(" .") for label, option in options.items()}
+    fits = {k: w for k, w in words.items() if w and re.match(rf"(?:the |an? )?{re.escape(w)}(?:{ending})", text)}
+    return {label for label, word in fits.items() if len(word) == max(map(len, fits.values()))}

@@ -1,0 +1,103 @@
+"""A verdict in words, the same on every screen and in every export."""
+
+from peertui.engine.method.rules import TESTS
+from peertui.engine.method.verdicts import SOUND, missing_reviews
+from peertui.engine.text import count, figure, one_line
+from peertui.models.records import Chain, Flag, Question, Review, Run, Trace, Verdict
+
+STARTER_NOTICE = "The starter models are far too small to know medicine: they show the method, and are often wrong."
+_LEADS = {
+    "mean": "the highest mean score",
+    "median": "the highest median score",
+    "expected": "the highest expected score",
+    "votes": "the answer that most agents gave",
+    "chance": "the answer with the highest learned weight",
+}
+
+
+def option(question: Question, label: str | None) -> str:
+    text = question.options.get(label or "", label)
+    return "no answer" if label is None else label if text == label else f"{label}  {text}"
+
+
+def headline(trace: Trace, verdict: Verdict) -> str:
+    if verdict.agent and verdict.answer is None:
+        return f"See {verdict.agent}'s reasoning"
+    return option(trace.question, verdict.answer) if verdict.agent else "No agent gave an answer"
+
+
+def support(trace: Trace, verdict: Verdict) -> list[str]:
+    if verdict.agent is None:
+        return []
+    score = verdict.means.get(verdict.agent)
+    facts = [f"{verdict.agent}'s reasoning" + ("" if score is None else f", {figure(score)} of 5")]
+    if trace.question.options and len(trace.chains) > 1:
+        agreeing = sum(chain.answer == verdict.answer for chain in trace.chains.values())
+        facts.append(f"{agreeing} of {len(trace.chains)} agents {'gave it' if agreeing == 1 else 'agree'}")
+        if verdict.rule != "vote":
+            facts.append(f"the vote is {'' if Flag.DIFFERS in verdict.flags else 'also '}{verdict.vote}")
+    if verdict.confidence is not None:
+        facts.append(f"verdicts like this were right {verdict.confidence:.0%} of the time")
+    return facts
+
+
+def cautions(trace: Trace, run: Run, verdict: Verdict) -> list[str]:
+    left, failed = len(missing_reviews(trace, run)), sum(failure.of is not None for failure in trace.failures)
+    cut = sum(chain.finish != "stop" for chain in trace.chains.values())
+    notes = {
+        "unfinished": trace.status == "pending",
+        f"{count(left, 'review')} not made, which could not change the answer": left and trace.status != "pending",
+        "unreviewed": Flag.UNREVIEWED in verdict.flags and not left,
+        "a tie between answers": Flag.TIE in verdict.flags,
+        f"short panel: {len(trace.chains)} of {len(run.settings.agents)} agents": len(trace.failures) > failed,
+        f"{count(failed, 'review')} failed": failed,
+        f"{count(cut, 'chain')} cut off": cut,
+        f"every {'reviewed ' if left else ''}chain scored under {SOUND}": Flag.LOW in verdict.flags,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def why(verdict: Verdict) -> str:
+    """One line on why this chain won."""
+    start, test = f"Rule {verdict.rule}:", verdict.decided_by
+    first = TESTS[verdict.rule][0] if verdict.vote or verdict.rule not in ("vote", "fitted") else "mean"
+    if test == "alone":
+        return f"{start} {'only this' if verdict.agent else 'no'} chain has an answer."
+    if test == first:
+        return f"{start} {verdict.agent} has {_LEADS[test]}."
+    then = "comes first in the panel" if test == "order" else f"has {_LEADS[test]}"
+    if Flag.UNREVIEWED in verdict.flags and first not in ("votes", "chance"):
+        return f"{start} with no scores, {verdict.agent} {then}."
+    return f"{start} of the chains with {_LEADS[first]}, {verdict.agent} {then}."
+
+
+def key_line(trace: Trace, verdict: Verdict) -> str:
+    if trace.question.gold is None:
+        return ""
+    judged = trace.status != "pending" and verdict.flags & (Flag.RIGHT | Flag.WRONG)
+    outcome = f" (the panel is {'right' if Flag.RIGHT in verdict.flags else 'wrong'})" if judged else ""
+    return f"Key: {option(trace.question, trace.question.gold)}{outcome}"
+
+
+def starter_notice(run: Run) -> str:
+    return STARTER_NOTICE if any(agent.starter for agent in run.settings.agents) else ""
+
+
+def chain_notes(chain: Chain) -> list[str]:
+    notes = {
+        "cut off at its token limit": chain.finish == "length",
+        "cut off: it was looping": chain.finish == "loop",
+        "stated no answer, so it was asked for one": chain.asked,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def review_title(review: Review) -> str:
+    expected = "" if review.expected is None else f" (expected {figure(review.expected)})"
+    shortened = "" if review.kept is None else f", shortened to its last {review.kept:,} characters to fit"
+    return one_line(f"{review.judge} on {review.agent}{shortened}: {figure(review.score)}{expected}", 400)
+
+
+def spread(distribution: list[float] | None) -> str:
+    """A judge's probabilities for the scores 0 to 5, as six bars."""
+    return "".join("▁▂▃▄▅▆▇█"[round(7 * p / (max(distribution or []) or 1))] for p in distribution or [])

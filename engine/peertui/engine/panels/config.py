@@ -1,0 +1,197 @@
+"""The user's panels and model folders, in a TOML file whose comments survive our edits."""
+
+import tomllib
+from collections.abc import Sequence
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from peertui.engine import limits, paths
+from peertui.models.errors import PeertuiError
+
+NEW_FILE = """\
+# peertui's configuration. `peertui panels set` and `peertui panels use` edit it, and keep your comments.
+#
+# panel = "mine"                  # used when none is named
+# folders = ["/data/gguf"]        # searched for models, with the usual stores
+#
+# [[panels.mine.agents]]          # one table for each agent, strongest first: the order breaks ties
+# model = "unsloth/Qwen3.5-9B-GGUF:Q4_K_M"   # or a path, or a name from `peertui models list`
+# name = "qwen"                   # this and all below are optional
+# temperature = 0.6               # also top_k, top_p and min_p
+# max_tokens = 1024               # for a chain
+# thinking_tokens = 2048          # before the chain; 0 turns thinking off
+# reason_tokens = 96              # for a review's reason
+# context = 8192                  # tokens; otherwise chosen from the questions and the free memory
+# gpu_layers = 20                 # at most; 0 keeps the model on the CPU
+# template = "chat.jinja"         # in place of the model's own chat template
+#
+# [[panels.mine.agents]]          # a model on an OpenAI-compatible server
+# url = "http://localhost:8080/v1"
+# model = "its-name-there"
+# key_env = "MY_SERVER_KEY"       # the environment variable that holds the key
+"""
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=0, le=1_000_000)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
+
+
+class Member(Section):
+    """An agent as the user describes it. What is unset takes the defaults of `Agent` and `Sampling`."""
+
+    model: Annotated[str, Field(min_length=1)]
+    name: Annotated[str, Field(min_length=1, max_length=100)] | None = None
+    url: str | None = None
+    key_env: Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")] | None = None
+    temperature: Annotated[float, Field(ge=0, le=5)] | None = None
+    top_k: Count | None = None
+    top_p: Share | None = None
+    min_p: Share | None = None
+    max_tokens: Annotated[Count, Field(ge=1)] | None = None
+    thinking_tokens: Count | None = None
+    reason_tokens: Count | None = None
+    context: Annotated[Count, Field(ge=256)] | None = None
+    gpu_layers: Count | None = None
+    template: str | None = None
+
+    @field_validator("url")
+    @classmethod
+    def _plain_address(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or "@" in url or parts.query:
+            raise ValueError("expected an address like http://localhost:8080/v1, with no key in it (see key_env)")
+        return url if parts.path.strip("/") else url.rstrip("/") + "/v1"
+
+
+class Panel(Section):
+    agents: Annotated[list[Member], Field(min_length=1, max_length=limits.AGENTS)]
+
+
+class Config(Section):
+    panel: str | None = None
+    folders: list[str] = []
+    panels: dict[str, Panel] = {}
+
+
+def _members(*models: str, **settings: Any) -> list[Member]:
+    return [Member.model_construct(model=model, **settings) for model in models]
+
+
+BUILT_IN = {
+    "laptop": _members(
+        "qvac/MedPsy-4B-GGUF:Q5_K_M", "unsloth/Qwen3.5-9B-GGUF:Q4_K_M", "google/gemma-4-12B-it-qat-q4_0-gguf:Q4_0"
+    ),
+    "gpu": _members(
+        "unsloth/medgemma-27b-text-it-GGUF:Q4_K_M",
+        "google/gemma-4-31B-it-qat-q4_0-gguf:Q4_0",
+        "ggml-org/gpt-oss-20b-GGUF:MXFP4",
+    ),
+    "paper": _members(
+        "ggml-org/gpt-oss-20b-GGUF:MXFP4",
+        "bartowski/phi-4-GGUF:Q4_K_M",
+        "bartowski/Meta-Llama-3.1-8B-Instruct-GGUF:Q4_K_M",
+        "bartowski/Qwen2.5-7B-Instruct-GGUF:Q4_K_M",
+        "TheBloke/deepseek-llm-7B-chat-GGUF:Q4_K_M",
+    ),
+    "starter": _members(
+        "SmolLM2-360M-Q8_0", "SmolLM2-360M-Q4_0", "SmolLM2-135M-Q8_0", max_tokens=256, reason_tokens=48
+    ),
+}
+ABOUT = {
+    "laptop": "for 16 GB of RAM; about 16 GB to download",
+    "gpu": "for a 24 GB GPU; about 46 GB to download",
+    "paper": "the paper's five models; about 35 GB to download",
+    "starter": "tiny, for the demo only; about 1 GB to download",
+}
+
+
+def load() -> Config:
+    path = paths.config()
+    try:
+        return Config.model_validate(tomllib.loads(_text()))
+    except tomllib.TOMLDecodeError as error:
+        raise PeertuiError(f"{path} is not valid TOML: {error}. Mend that line.") from error
+    except ValidationError as error:
+        raise PeertuiError(f"{path} has a mistake:\n{_mistakes(error)}") from error
+
+
+def member(model: str) -> Member:
+    """As typed after `-m`: a path, a name, repo:QUANT, or URL#model."""
+    url, _, name = model.partition("#")
+    if model.startswith(("http://", "https://")) and not name:
+        raise PeertuiError("Name the server's model after its address, as in http://localhost:8080/v1#MODEL.")
+    try:
+        return Member(model=name, url=url) if model.startswith(("http://", "https://")) else Member(model=model)
+    except ValidationError as error:
+        raise PeertuiError(f"That is not a model:\n{_mistakes(error)}") from error
+
+
+def typed(member: Member) -> str:
+    return f"{member.url}#{member.model}" if member.url else member.model
+
+
+def panels(config: Config) -> dict[str, list[Member]]:
+    return BUILT_IN | {name: panel.agents for name, panel in config.panels.items()}
+
+
+def panel(config: Config, name: str) -> list[Member]:
+    if name not in panels(config):
+        raise PeertuiError(f"There is no panel called {name!r}. Choose from: {', '.join(panels(config))}.")
+    return panels(config)[name]
+
+
+def use(name: str) -> None:
+    import tomlkit
+
+    panel(load(), name)
+    document = tomlkit.parse(_text())
+    document["panel"] = name
+    _save(document.as_string())
+
+
+def save_panel(name: str, members: Sequence[Member]) -> None:
+    """Agents that stay on the panel keep their settings and comments."""
+    import tomlkit
+
+    if name in BUILT_IN or not name.strip():
+        raise PeertuiError(f"A panel of your own needs a name other than {', '.join(BUILT_IN)}.")
+    if not 1 <= len(members) <= limits.AGENTS:
+        raise PeertuiError(f"A panel has 1 to {limits.AGENTS} agents.")
+    before = [typed(agent) for agent in panels(load()).get(name, [])]
+    document = tomlkit.parse(_text())
+    table = document.setdefault("panels", tomlkit.table(is_super_table=True)).setdefault(name, tomlkit.table(True))
+    kept = list(zip(before, table.get("agents", []), strict=True))
+    agents = tomlkit.aot()
+    for one in members:
+        old = next((n for n, (model, _) in enumerate(kept) if model == typed(one)), None)
+        entry = one.model_dump(exclude_none=True) if old is None else kept.pop(old)[1]
+        agents.append(entry if isinstance(entry, tomlkit.items.Table) else tomlkit.item(dict(entry)))
+    table["agents"] = agents
+    _save(document.as_string())
+
+
+def _text() -> str:
+    path = paths.config()
+    return path.read_text("utf-8-sig", "replace") if path.exists() else NEW_FILE
+
+
+def _save(text: str) -> None:
+    paths.config().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with paths.replacing(paths.config().resolve()) as scratch:
+        scratch.write_text(text, "utf-8")
+
+
+def _mistakes(error: ValidationError) -> str:
+    lines = []
+    for mistake in error.errors():
+        where = mistake["loc"]
+        section = Config if len(where) == 1 else Panel if len(where) == 3 else Member
+        unknown = f"unknown key; expected one of {', '.join(section.model_fields)}"
+        key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in where).lstrip(".")
+        lines.append(f"  {key}: {unknown if mistake['type'] == 'extra_forbidden' else mistake['msg']}")
+    return "\n".join(lines)

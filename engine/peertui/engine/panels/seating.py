@@ -1,0 +1,99 @@
+"""From the panel that a user names to agents that are known to load."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from peertui.engine import limits, paths
+from peertui.engine.inference.hardware import Machine
+from peertui.engine.inference.pool import Pool
+from peertui.engine.panels import config, facts, library, starter
+from peertui.engine.panels.config import Member
+from peertui.engine.text import count
+from peertui.models.errors import PeertuiError
+from peertui.models.settings import Agent, Sampling
+
+GPU_PANEL_VRAM = 22e9
+
+
+class NotDownloaded(PeertuiError):
+    """Models that a download would provide. The caller may offer one."""
+
+    def __init__(self, models: list[str], panel: str | None, proposed: bool) -> None:
+        self.models, self.panel, self.proposed = models, panel, proposed
+        self.situation = f"{count(len(models), 'model')} of this panel must first be downloaded: {', '.join(models)}."
+        if proposed:
+            self.situation = f"No panel is chosen. The one that suits this machine is `{panel}` ({config.ABOUT[panel or '']})."
+        super().__init__(
+            f"{self.situation}\nRun `peertui models pull {panel or ' '.join(models)}`, "
+            "or use files that you have: see `peertui models list`, then pass -m for each."
+        )
+
+
+def suggest(machine: Machine) -> str:
+    """Never the starter panel, which knows no medicine."""
+    return "gpu" if sum(gpu.total for gpu in machine.gpus) >= GPU_PANEL_VRAM else "laptop"
+
+
+def absent(members: Sequence[Member], models: Sequence[library.Model]) -> list[str]:
+    return [one.model for one in members if not one.url and not _locate(one, models)]
+
+
+def seat(panel: str | None, models: Sequence[str], pool: Pool, progress: facts.Progress) -> tuple[Agent, ...]:
+    """The agents for `-m` models, or else the named panel, the default one, or the one that suits this machine."""
+    settings = config.load()
+    proposed = not (models or panel or settings.panel)
+    panel = None if models else panel or settings.panel or suggest(pool.machine())
+    members = config.panel(settings, panel) if panel else [config.member(model) for model in models]
+    if len(members) > limits.AGENTS:
+        raise PeertuiError(f"A panel has at most {limits.AGENTS} agents, not {len(members)}.")
+    found = library.discover(settings.folders)
+    missing = absent(members, found)
+    for name in missing:
+        if name not in starter.MODELS and not library.REPO.fullmatch(name):
+            raise PeertuiError(
+                f"There is no model file {name}, and no model of that name. `peertui models list` shows those found."
+            )
+    if missing:
+        raise NotDownloaded(missing, panel, proposed)
+    agents: list[Agent] = []
+    for member in members:
+        agent = _agent(member, _locate(member, found), pool, progress)
+        names = (f"{agent.name}-{n}" if n > 1 else agent.name for n in range(1, len(members) + 2))
+        agents.append(replace(agent, name=next(name for name in names if all(name != a.name for a in agents))))
+    return tuple(agents)
+
+
+def find_again(agent: Agent, progress: facts.Progress) -> Agent:
+    """The agent of a stored run, with a path to the very same weights."""
+    path = Path(agent.model)
+    if agent.url or (path.is_file() and facts.identity(path, progress) == agent.identity):
+        return agent
+    for model in library.discover(config.load().folders):
+        if model.path.name == path.name and facts.identity(model.path, progress) == agent.identity:
+            return replace(agent, model=str(model.path))
+    raise PeertuiError(
+        f"{path} {'has changed' if path.exists() else 'is missing'} since this run began. "
+        "Put the same file back, or start a new run, which reuses the other agents' work."
+    )
+
+
+def _locate(member: Member, models: Sequence[library.Model]) -> library.Model | None:
+    beside = str(paths.config().parent / member.model)
+    return None if member.url else library.locate(member.model, models) or library.locate(beside, models)
+
+
+def _agent(member: Member, model: library.Model | None, pool: Pool, progress: facts.Progress) -> Agent:
+    given = member.model_dump(exclude_none=True)
+    sampling = Sampling(**{field.name: given.pop(field.name) for field in fields(Sampling) if field.name in given})
+    agent = Agent(**{"name": model.name if model else member.model} | given, sampling=sampling)
+    if model is None:
+        return replace(agent, identity=config.typed(member))
+    template = member.template and (paths.config().parent / Path(member.template).expanduser()).read_text("utf-8-sig")
+    agent = replace(agent, model=str(model.path), template=template, starter=facts.shape(model.path).starter)
+    try:
+        facts.remembered(model.path, f"loads {version('llama-cpp-python')} {template}", lambda: pool.ask("check", agent))
+    except PeertuiError as error:
+        raise PeertuiError(f"Cannot use {model.path}: {error}. Choose another model.") from error
+    return replace(agent, identity=facts.identity(model.path, progress))

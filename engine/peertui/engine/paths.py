@@ -1,0 +1,48 @@
+"""Where peertui keeps its files: the platform's standard folders, or all under PEERTUI_HOME."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+
+def _folder(standard: Path) -> Path:
+    return Path(os.environ.get("PEERTUI_HOME") or standard).expanduser().absolute()
+
+
+def data() -> Path:
+    return _folder(platformdirs.user_data_path("peertui", appauthor=False))
+
+
+def config() -> Path:
+    return _folder(platformdirs.user_config_path("peertui", appauthor=False)) / "config.toml"
+
+
+def cache() -> Path:
+    return _folder(platformdirs.user_cache_path("peertui", appauthor=False)) / "cache"
+
+
+def models() -> Path:
+    return data() / "models"
+
+
+def database() -> Path:
+    return Path(os.environ.get("PEERTUI_DB") or data() / "peertui.db").expanduser().absolute()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A private scratch file that takes the place of `path` only once it is whole."""
+    scratch = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.part")
+    try:
+        scratch.touch(mode=0o600)
+        yield scratch
+        scratch.replace(path)
+    except OSError as error:
+        error.filename = str(path)
+        raise
+    finally:
+        scratch.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""One path for everything: questions, a plan of what is missing, backends, the store, and events."""

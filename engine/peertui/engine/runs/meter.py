@@ -1,0 +1,53 @@
+"""Counting a run's progress."""
+
+import time
+from collections import deque
+from dataclasses import replace
+
+from peertui.engine.runs.events import Progress
+from peertui.models.records import Flag, Trace, Verdict
+
+CHAIN_COST = 4  # in reviews; only the estimate of the time left depends on it
+RATE_SECONDS = 10
+
+
+class Meter:
+    def __init__(self, start: Progress, agents: int) -> None:
+        self.progress = start
+        self._cost = agents * (CHAIN_COST + agents - 1)
+        self._began, self._before = time.monotonic(), float(start.finished)
+        self._under_way: dict[int, float] = {}  # the share done of each unfinished question
+        self._pulses = deque([(self._began, 0)])
+
+    def doing(self, **what: str) -> Progress:
+        self.progress = replace(self.progress, **what)  # type: ignore[arg-type]
+        return self.progress
+
+    def pulse(self, tokens: int) -> Progress:
+        now = time.monotonic()
+        self._pulses.append((now, self._pulses[-1][1] + tokens))
+        while len(self._pulses) > 2 and now - self._pulses[1][0] > RATE_SECONDS:
+            self._pulses.popleft()
+        (then, before), total = self._pulses[0], self._pulses[-1][1]
+        self.progress = replace(self.progress, tokens_a_second=(total - before) / max(now - then, 1e-3))
+        return self.progress
+
+    def advance(self, trace: Trace, finished: Verdict | None, free: bool) -> Progress:
+        """`free` work was reused, and says nothing about how long the rest will take."""
+        old, was = self.progress, self._under_way.pop(trace.id, 0)
+        share = 1 if finished else min((CHAIN_COST * len(trace.chains) + len(trace.reviews)) / self._cost, 0.99)
+        self._before += (share - was) * free
+        if not finished:
+            self._under_way[trace.id] = share
+        flags = finished.flags if finished else Flag(0)
+        done = old.finished + bool(finished) + sum(self._under_way.values())
+        worked = done - self._before
+        self.progress = replace(
+            old,
+            finished=old.finished + bool(finished),
+            keyed=old.keyed + bool(flags & (Flag.RIGHT | Flag.WRONG)),
+            correct=old.correct + (Flag.RIGHT in flags),
+            share=done / old.total,
+            seconds_left=(time.monotonic() - self._began) * (old.total - done) / worked if worked > 1e-6 else None,
+        )
+        return self.progress

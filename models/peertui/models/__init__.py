@@ -1,0 +1,1 @@
+"""What peertui stores: plain records, their SQLite tables, and queries."""

@@ -1,0 +1,130 @@
+"""Lists of runs and questions, read from indexes so that they stay quick however much is stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any, Literal
+
+from sqlalchemy import Select, func, select
+
+from peertui.models import search
+from peertui.models.database import Database
+from peertui.models.records import Flag, Status
+from peertui.models.search import SEARCH
+from peertui.models.tables import QUESTION, RUN
+
+
+@dataclass(frozen=True, slots=True)
+class Totals:
+    questions: int
+    finished: int
+    keyed: int  # of the finished
+    correct: int
+
+
+@dataclass(frozen=True, slots=True)
+class RunLine:
+    id: int
+    created: str
+    source: str
+    title: str
+    agents: list[str]
+    totals: Totals
+
+
+@dataclass(frozen=True, slots=True)
+class QuestionLine:
+    id: int
+    run: int
+    name: str
+    text: str
+    status: Status
+    flags: int
+    starred: bool
+    winner: str | None
+    answer: str | None
+    gold: str | None
+    snippet: str
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    run: int | None = None
+    text: str = ""
+    flags: int = 0  # all of these
+    starred: bool = False
+    topic: str | None = None
+    winner: str | None = None
+
+
+def _counts(unfinished: Sequence[Status]) -> Select[int, int, int, int, int]:
+    finished, flags = QUESTION.c.status.not_in(unfinished), QUESTION.c.flags
+    return select(
+        QUESTION.c.run_id,
+        func.count(),
+        func.count().filter(finished),
+        func.count().filter(finished, flags.bitwise_and(int(Flag.RIGHT | Flag.WRONG)) > 0),
+        func.count().filter(finished, flags.bitwise_and(int(Flag.RIGHT)) > 0),
+    ).group_by(QUESTION.c.run_id)
+
+
+def totals(database: Database, run: int, without: Sequence[Status] = ("pending",)) -> Totals:
+    with database.reading() as sql:
+        return Totals(*sql.execute(_counts(without).where(QUESTION.c.run_id == run)).one()[1:])
+
+
+def runs(database: Database, limit: int | None = None) -> list[RunLine]:
+    """Newest first."""
+    first = select(QUESTION.c.text).where(QUESTION.c.run_id == RUN.c.id).order_by(QUESTION.c.position).limit(1)
+    shown = select(RUN.c.id, RUN.c.created, RUN.c.source, RUN.c.settings["agents"], first.scalar_subquery())
+    with database.reading() as sql:
+        rows = sql.execute(shown.order_by(RUN.c.id.desc()).limit(limit)).all()
+        query = _counts(["pending"]).where(QUESTION.c.run_id >= (rows[-1].id if rows else 0))
+        counts = {row[0]: Totals(*row[1:]) for row in sql.execute(query)}
+    return [
+        RunLine(
+            id,
+            created,
+            source,
+            text if counts[id].questions == 1 else PurePath(source).name,
+            [agent["name"] for agent in agents],
+            counts[id],
+        )
+        for id, created, source, agents, text in rows
+    ]
+
+
+def find(database: Database, wanted: Filter) -> list[int]:
+    """The ids of the questions that pass the filter: newest run first, each in its own order."""
+    columns = QUESTION.c
+    query = select(columns.id).order_by(columns.run_id.desc(), columns.position)
+    for column, value in ((columns.run_id, wanted.run), (columns.topic, wanted.topic), (columns.winner, wanted.winner)):
+        if value is not None:
+            query = query.where(column == value)
+    if wanted.flags:
+        query = query.where(columns.flags.bitwise_and(int(wanted.flags)) == int(wanted.flags))
+    if wanted.starred:
+        query = query.where(columns.starred)
+    if wanted.text.strip():  # "+ 0" keeps SQLite on the narrow list index, and away from the wide rows
+        query = query.where((columns.id + 0).in_(select(SEARCH.c.rowid).where(search.matches(wanted.text))))
+    with database.reading() as sql:
+        return list(sql.execute(query).scalars().all())
+
+
+def lines(database: Database, ids: Sequence[int], text: str = "") -> list[QuestionLine]:
+    """A line for each of these questions, with a snippet around `text` if that was searched for."""
+    shown = QUESTION.c["id", "run_id", "name", "text", "status", "flags", "starred", "winner", "answer", "gold"]
+    snippets: dict[int, str] = {}
+    with database.reading() as sql:
+        rows: dict[int, Any] = {row.id: row for row in sql.execute(select(*shown).where(QUESTION.c.id.in_(ids)))}
+        if text.strip() and ids:  # one pass over a range: FTS5 would evaluate the query again for each listed rowid
+            chosen = SEARCH.c.rowid.between(min(ids), max(ids)), (SEARCH.c.rowid + 0).in_(ids)
+            query = select(SEARCH.c.rowid, search.snippet()).where(search.matches(text), *chosen)
+            snippets = {row[0]: row[1] for row in sql.execute(query)}
+    return [QuestionLine(*rows[id], snippets.get(id, "")) for id in ids if id in rows]
+
+
+def distinct(database: Database, name: Literal["topic", "winner"], run: int | None) -> list[str]:
+    query = select(QUESTION.c[name]).distinct().where(QUESTION.c[name].is_not(None))
+    with database.reading() as sql:
+        return sorted(sql.execute(query if run is None else query.where(QUESTION.c.run_id == run)).scalars())

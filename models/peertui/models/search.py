@@ -1,0 +1,47 @@
+"""The full-text index: one FTS5 document for each question, holding all that was written about it."""
+
+import re
+
+from sqlalchemy import ColumnElement, Connection, Select, column, delete, func, insert, literal_column, table
+
+from peertui.models.records import Trace
+
+SEARCH = table("search", column("rowid"), column("body"), column("search"))
+MATCH_START, MATCH_END = "\x02", "\x03"
+_GAP = "\u200b"
+# Chinese and Japanese put no spaces between words, so each character is indexed as a word and found by phrase.
+_IDEOGRAPH = re.compile(r"([\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff])")
+_UNMARK = re.compile(f"[\0{MATCH_START}{MATCH_END}]")
+_WORD = re.compile(r"[^\W_]+")
+_SHORTEST_PREFIX = 3  # shorter ones match much of the index
+
+
+def _spaced(text: str) -> str:
+    return _UNMARK.sub(" ", text if text.isascii() else _IDEOGRAPH.sub(rf"{_GAP}\1{_GAP}", text))
+
+
+def index(sql: Connection, trace: Trace) -> None:
+    question = trace.question
+    parts = [question.text, *question.options.values(), trace.marks.note, question.context, question.topic, question.id]
+    parts += [text for chain in trace.chains.values() for text in (chain.text, chain.thinking)]
+    parts += [review.reason for review in trace.reviews.values()]
+    body = _spaced("\n".join(filter(None, parts)))
+    sql.execute(insert(SEARCH).prefix_with("OR REPLACE"), {"rowid": trace.id, "body": body})
+
+
+def erase(sql: Connection, ids: Select[int]) -> None:
+    """FTS5 only marks rows as deleted; their words leave the file when its segments are merged."""
+    sql.execute(delete(SEARCH).where(SEARCH.c.rowid.in_(ids)))
+    sql.execute(insert(SEARCH), {"search": "optimize"})
+
+
+def matches(text: str) -> ColumnElement[bool]:
+    """Every typed word must occur, and the last may be unfinished. Nothing typed is query syntax."""
+    phrases = [words for typed in text.split() if (words := _WORD.findall(_spaced(typed)))]
+    query = " ".join(f'"{" ".join(words)}"' for words in phrases) or '""'
+    return SEARCH.c.search.match(query + "*" if phrases and len(phrases[-1][-1]) >= _SHORTEST_PREFIX else query)
+
+
+def snippet() -> ColumnElement[str]:
+    """The text around the matches, which stand between MATCH_START and MATCH_END."""
+    return func.replace(func.snippet(literal_column("search"), 0, MATCH_START, MATCH_END, "…", 14), _GAP, "")
