@@ -1,6 +1,7 @@
 """Showing any text, and common figures, to a person."""
 
 import re
+from datetime import datetime
 
 from peertui.models.errors import PeertuiError
 
@@ -32,6 +33,13 @@ def gigabytes(size: float) -> str:
 def duration(seconds: float) -> str:
     minutes = round(seconds / 60)
     return f"{seconds:.0f} s" if seconds < 90 else f"{minutes} min" if minutes < 90 else f"{minutes / 60:.1f} h"
+
+
+def local_time(iso: str) -> str:
+    try:
+        return datetime.fromisoformat(iso).astimezone().strftime("%Y-%m-%d %H:%M")
+    except ValueError:  # an imported run may say anything
+        return one_line(iso, 16)
 
 
 def explain(error: PeertuiError | OSError) -> str:

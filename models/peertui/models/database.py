@@ -29,10 +29,15 @@ class Database:
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
         with self.reading() as sql:
             revision = self._revision(sql)
-            if path.stat().st_size < CHECKED_BYTES and sql.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
-                raise self._damaged()
+        if path.stat().st_size < CHECKED_BYTES:
+            self.check()
         if revision != HEAD:
             self._migrate(revision)
+
+    def check(self) -> None:
+        with self.reading() as sql:
+            if sql.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
+                raise self._damaged()
 
     @contextmanager
     def reading(self, begin: str = "BEGIN") -> Iterator[Connection]:

@@ -55,6 +55,7 @@ class Filter:
     starred: bool = False
     topic: str | None = None
     winner: str | None = None
+    name: str | None = None
 
 
 def _counts(unfinished: Sequence[Status]) -> Select[int, int, int, int, int]:
@@ -98,9 +99,8 @@ def find(database: Database, wanted: Filter) -> list[int]:
     """The ids of the questions that pass the filter: newest run first, each in its own order."""
     columns = QUESTION.c
     query = select(columns.id).order_by(columns.run_id.desc(), columns.position)
-    for column, value in ((columns.run_id, wanted.run), (columns.topic, wanted.topic), (columns.winner, wanted.winner)):
-        if value is not None:
-            query = query.where(column == value)
+    equal = {"run_id": wanted.run, "topic": wanted.topic, "winner": wanted.winner, "name": wanted.name}
+    query = query.where(*(columns[name] == value for name, value in equal.items() if value is not None))
     if wanted.flags:
         query = query.where(columns.flags.bitwise_and(int(wanted.flags)) == int(wanted.flags))
     if wanted.starred:

@@ -1,6 +1,7 @@
 """How a run is set up. Stored whole with the run, so that it can be resumed, repeated and exported."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, get_args
 
 Rule = Literal["peer", "paper", "vote", "median", "expected", "fitted"]
@@ -34,6 +35,10 @@ class Agent:
     gpu_layers: int | None = None
     template: str | None = None  # Jinja source, in place of the chat template in the file
     starter: bool = False  # too small to know medicine
+
+    @property
+    def path(self) -> Path:
+        return Path(self.model)
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,7 @@ class Store(Database):
         """Save a new run, or more questions of a saved one: all or nothing."""
         with self.writing() as sql:
             row = {"source": run.source, "uid": run.uid, "created": run.created} | _setup(run)
+            sql.execute(update(RUN).where(RUN.c.id == run.id), row)
             run.id = run.id or sql.execute(insert(RUN).returning(RUN.c.id), row).scalar_one()
             for trace, verdict in judged:
                 trace.run_id = run.id
@@ -64,6 +65,11 @@ class Store(Database):
         with self.reading() as sql:
             ids = sql.execute(select(RUN.c.id).where(RUN.c.uid == uid).order_by(RUN.c.id)).scalars().all()
         return [self.run(id) for id in ids]
+
+    def unfinished_runs(self) -> list[int]:
+        query = select(QUESTION.c.run_id).distinct().where(QUESTION.c.status != "done")
+        with self.reading() as sql:
+            return sorted(sql.execute(query).scalars(), reverse=True)
 
     def trace_ids(self, run: Run, statuses: Sequence[Status] | None = None) -> list[int]:
         query = select(QUESTION.c.id).where(QUESTION.c.run_id == run.id).order_by(QUESTION.c.position)

@@ -75,7 +75,9 @@ class Chat:
         return spelled[0][:fork], labels
 
     def _frame(self, source: str, thinks: bool) -> str:
-        bos, eos = (self._text(token) for token in (llama.llama_vocab_bos(self._vocab), llama.llama_vocab_eos(self._vocab)))
+        bos, eos = (
+            self._text(token) for token in (llama.llama_vocab_bos(self._vocab), llama.llama_vocab_eos(self._vocab))
+        )
 
         def render(*messages: Any) -> str:
             return _Undated(source, eos, bos)(messages=list(messages), enable_thinking=thinks).prompt

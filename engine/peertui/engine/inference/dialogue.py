@@ -72,10 +72,15 @@ class Dialogue:
         request, opening = self.request, self.request.opening
         messages = [_message("system", request.prompt.system), _message("user", user)]
         if opening and len(opening.labels) == 1:
-            messages += [_message("assistant", f"{opening.cue} {opening.labels[0]}"), _message("user", opening.then.strip())]
+            messages += [
+                _message("assistant", f"{opening.cue} {opening.labels[0]}"),
+                _message("user", opening.then.strip()),
+            ]
         elif opening:
             messages[1] = _message("user", f"{user}\n\n{instruction(opening)}")
-        first = last = self._complete(messages, request.max_tokens + (CHOICE_TOKENS if opening else 0), request.thinking_tokens > 0)
+        first = last = self._complete(
+            messages, request.max_tokens + (CHOICE_TOKENS if opening else 0), request.thinking_tokens > 0
+        )
         thinking, text = first.split()
         if thinking and not text and not opening:  # it ended, or was stopped, while still thinking
             onward = [_message("assistant", thinking), _message("user", "Now give your reply.")]
@@ -130,7 +135,10 @@ class Dialogue:
                     thought = thought if got.split()[1] else got.tokens
                     self.report(Pulse(1))
             if usage := chunk.get("usage"):
-                got.tokens, got.prompt_tokens = usage.get("completion_tokens") or got.tokens, usage.get("prompt_tokens") or 0
+                got.tokens, got.prompt_tokens = (
+                    usage.get("completion_tokens") or got.tokens,
+                    usage.get("prompt_tokens") or 0,
+                )
             elif got.tokens - thought > max_tokens or thought > self.thinking + CHOICE_TOKENS:
                 return replace(got, finish="length")
             elif got.tokens % 16 == 0 and looping(got.content or got.reasoning):
@@ -148,7 +156,9 @@ def _choose(choice: Choice, completion: Completion, reply: Reply) -> Reply | Non
     text, labels = completion.split()[1], [label.lower() for label in choice.labels]
     cue = re.escape(choice.cue.strip(" :\n"))
     label = rf"[\s*:=(\[]*({'|'.join(map(re.escape, labels))})(?!\w|[.,]\d)(?:\s*(?:/|out of)\s*{labels[-1]}\b)?"
-    found = re.search(cue + label, text, re.I) or re.match(rf"{label}(?=\W*(?:\n|$|{re.escape(choice.then.strip()) or '$'}))", text, re.I)
+    found = re.search(cue + label, text, re.I) or re.match(
+        rf"{label}(?=\W*(?:\n|$|{re.escape(choice.then.strip()) or '$'}))", text, re.I
+    )
     if found is None:
         return None
     reply = replace(reply, choice=labels.index(found[1].lower()), text=text[found.end() :])

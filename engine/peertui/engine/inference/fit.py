@@ -112,7 +112,9 @@ def _options(shape: Shape, agent: Agent, demand: Demand, machine: Machine) -> It
     def option(cells: int, cpu_experts: int, most_layers: int) -> Placement:
         cells += -cells % 256
         narrowed = max(min(width, 2 * cells // CELLS_A_SEQUENCE), 1)
-        return _fill(shape, machine, Placement((), cpu_experts, cells, min(context, cells), narrowed, 0, ()), most_layers)
+        return _fill(
+            shape, machine, Placement((), cpu_experts, cells, min(context, cells), narrowed, 0, ()), most_layers
+        )
 
     if machine.gpus and layers:
         whole = [option(cells, 0, layers) for cells in sizes]

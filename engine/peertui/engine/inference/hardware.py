@@ -36,7 +36,9 @@ def measure(gpus: tuple[Gpu, ...], root: Path = Path("/")) -> Machine:
     if hasattr(os, "sched_getaffinity"):
         threads = min(threads, len(os.sched_getaffinity(0)))
     for group in _control_groups(root):
-        quota = _numbers(group / "cpu.max") or _numbers(group / "cpu.cfs_quota_us") + _numbers(group / "cpu.cfs_period_us")
+        quota = _numbers(group / "cpu.max") or _numbers(group / "cpu.cfs_quota_us") + _numbers(
+            group / "cpu.cfs_period_us"
+        )
         if len(quota) == 2:
             threads = min(threads, max(math.floor(quota[0] / quota[1]), 1))
         for limit in _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes"):

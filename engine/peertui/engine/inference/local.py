@@ -1,7 +1,6 @@
 """A GGUF model in a child process that is restarted when it dies, with less memory if that was the cause."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from pathlib import Path
 
 from peertui.engine.inference import fit
 from peertui.engine.inference.hardware import Machine
@@ -28,7 +27,7 @@ class LocalModel:
         self.agent, self.shape, self.demand, self.machine, self.placement = agent, shape, demand, machine, placement
         self.process: Process | None = None
         self._spawn = spawn
-        self._stamp = stamp(Path(agent.model))
+        self._stamp = stamp(agent.path)
         self._closed = False
 
     def generate(self, requests: Sequence[Request]) -> Iterator[Report]:
@@ -113,5 +112,7 @@ class LocalModel:
         return smaller is not None
 
     def _check_file(self) -> None:
-        if stamp(Path(self.agent.model)) != self._stamp:
-            raise PeertuiError(f"{self.agent.model} changed during the run. Put it back and resume, or start a new run.")
+        if stamp(self.agent.path) != self._stamp:
+            raise PeertuiError(
+                f"{self.agent.model} changed during the run. Put it back and resume, or start a new run."
+            )

@@ -11,7 +11,7 @@ from llama_cpp._ggml import libggml
 
 from peertui.engine.inference.fit import BATCH, Placement
 from peertui.engine.inference.hardware import Gpu
-from peertui.engine.inference.scheduler import Logits
+from peertui.engine.inference.scheduler import Feed, Logits
 
 _GPU, _INTEGRATED_GPU = 1, 2
 _EXPERTS = r"blk\.({})\.ffn_(up|down|gate|gate_up)_(ch|)exps"
@@ -55,6 +55,12 @@ def _devices() -> list[tuple[ctypes.c_void_p, Gpu]]:
     return [pair for pair in found if not pair[1].shared] or found
 
 
+def build() -> str:
+    """The backends and CPU features that were compiled in."""
+    llama.llama_backend_init()
+    return str(llama.llama_print_system_info().decode().replace(" = 1", "").replace(" |", "").strip())
+
+
 def gpus() -> tuple[Gpu, ...]:
     return tuple(gpu for _, gpu in _devices())
 
@@ -71,7 +77,9 @@ def load_model(path: str, placement: Placement | None) -> Any:
     params.n_gpu_layers = sum(shares)
     params.tensor_split = (ctypes.c_float * llama.llama_max_devices())(*(n for _, n in used))
     if placement and placement.cpu_experts:
-        pattern = ctypes.create_string_buffer(_EXPERTS.format("|".join(map(str, range(placement.cpu_experts)))).encode())
+        pattern = ctypes.create_string_buffer(
+            _EXPERTS.format("|".join(map(str, range(placement.cpu_experts)))).encode()
+        )
         cpu = _ggml("ggml_backend_cpu_buffer_type", ctypes.c_void_p)
         overrides = (ctypes.c_void_p * 4)(ctypes.addressof(pattern), cpu)
         params.tensor_buft_overrides = ctypes.addressof(overrides)
@@ -93,28 +101,35 @@ class Context:
         context = llama.llama_init_from_model(model, params)
         if not context:
             raise RuntimeError("llama.cpp could not create a context")
-        self.cells, self.sequences, self.width, self.batch = placement.cells, placement.sequences, placement.width, BATCH
+        self.cells, self.sequences, self.width, self.batch = (
+            placement.cells,
+            placement.sequences,
+            placement.width,
+            BATCH,
+        )
         self._context: Any = context
         self._memory: Any = llama.llama_get_memory(context)
         self._batch: Any = llama.llama_batch_ext_init(context)
-        self._vocabulary = llama.llama_vocab_n_tokens(llama.llama_model_get_vocab(model))  # type: ignore[arg-type]
+        vocabulary: Any = llama.llama_model_get_vocab(model)
+        self._row = ctypes.POINTER(ctypes.c_float * llama.llama_vocab_n_tokens(vocabulary))
 
-    def decode(self, feeds: Sequence[tuple[int, int, Sequence[int]]], logits: bool) -> list[Logits]:
+    def decode(self, feeds: Sequence[Feed]) -> list[Logits | None]:
         batch, position, rows = self._batch, llama.llama_pos(), []
         pointer: Any = ctypes.byref(position)
         llama.llama_batch_ext_clear(batch)
-        for sequence, start, tokens in feeds:
-            for position.value, token in enumerate(tokens, start):
-                row = llama.llama_batch_ext_add_token(batch, sequence, token)
+        for feed in feeds:
+            for position.value, token in enumerate(feed.tokens, feed.position):
+                row = llama.llama_batch_ext_add_token(batch, feed.sequence, token)
                 llama.llama_batch_ext_set_pos(batch, row, pointer)
-            if logits:
-                llama.llama_batch_ext_set_output_logits(batch, row, True)
-                rows.append(row)
+            llama.llama_batch_ext_set_output_logits(batch, row, feed.logits)
+            rows.append(row)
         if status := llama.llama_process(self._context, llama.LLAMA_PROCESS_TYPE_DECODE, batch):
             raise RuntimeError(f"llama.cpp could not decode (status {status})")
-        floats = ctypes.c_float * self._vocabulary
-        starts = (llama.llama_get_logits_ith(self._context, row) for row in rows)
-        return [np.frombuffer(ctypes.cast(start, ctypes.POINTER(floats)).contents, np.float32) for start in starts]
+        return [self._logits(row) if feed.logits else None for feed, row in zip(feeds, rows, strict=True)]
+
+    def _logits(self, row: int) -> Logits:
+        start = ctypes.cast(llama.llama_get_logits_ith(self._context, row), self._row)
+        return np.frombuffer(start.contents, np.float32)
 
     def copy(self, source: int, target: int) -> None:
         llama.llama_memory_seq_cp(self._memory, source, target, -1, -1)

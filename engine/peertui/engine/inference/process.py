@@ -15,7 +15,9 @@ from peertui.engine.inference.requests import Report
 from peertui.models.errors import PeertuiError
 
 _ENVIRONMENT = {"GGML_NO_BACKTRACE": "1", "OPENBLAS_NUM_THREADS": "1"}
-_OUT_OF_MEMORY = re.compile(r"out of memory|failed to allocate|unable to allocate|cannot allocate|bad_alloc|OutOf\w*Memory", re.I)
+_OUT_OF_MEMORY = re.compile(
+    r"out of memory|failed to allocate|unable to allocate|cannot allocate|bad_alloc|OutOf\w*Memory", re.I
+)
 _CAUSE = re.compile(r"error|failed|GGML_ASSERT", re.I)
 _KILLED = -9
 

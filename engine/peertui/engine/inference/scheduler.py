@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +15,21 @@ Script = Generator[list[int], Logits, None]
 HEADROOM = 64  # free cells for each running sequence, before another is let in
 
 
+class Feed(NamedTuple):
+    sequence: int
+    position: int
+    tokens: Sequence[int]
+    logits: bool
+
+
 class Decoder(Protocol):
     cells: int
     sequences: int  # ids, for running sequences and cached prefixes together
     width: int  # running sequences
     batch: int  # tokens in one call
 
-    def decode(self, feeds: Sequence[tuple[int, int, Sequence[int]]], logits: bool) -> list[Logits]:
-        """Append tokens to each (sequence, position, tokens). The logits are valid until the next call."""
+    def decode(self, feeds: Sequence[Feed]) -> list[Logits | None]:
+        """Append each feed's tokens to its sequence. The logits are valid until the next call."""
 
     def copy(self, source: int, target: int) -> None: ...
 
@@ -46,6 +53,10 @@ class Task:
     decoded: int = field(init=False)
     base: Prefix | None = field(init=False)
 
+    @property
+    def undecoded(self) -> int:
+        return len(self.tokens) - self.decoded
+
 
 class Scheduler:
     """Only ever copies or drops a sequence whole, which recurrent and sliding-window models can do too."""
@@ -63,18 +74,15 @@ class Scheduler:
         if self.waiting and len(self.running) < self.decoder.width and self._start(self.waiting[0]):
             self.waiting.popleft()
             return
-        while not self._make_room(sum(len(task.tokens) - task.decoded for task in self.running), 0):
+        while self.running:
+            # With as many tokens from each sequence, llama.cpp attends to each one's own cells, not to the whole pool.
+            each = min(self.decoder.batch // len(self.running), *(task.undecoded for task in self.running))
+            if self._make_room(each * len(self.running), 0):
+                return self._decode(list(self.running), each)
             youngest = self.running[-1]  # it starts again later, from the tokens it has
             self._release(youngest)
             self.waiting.appendleft(youngest)
-        if not self.running:
-            raise RuntimeError("a sequence does not fit the cache")
-        tasks, room = [], self.decoder.batch
-        for task in self.running:
-            room -= len(task.tokens) - task.decoded
-            if room >= 0:
-                tasks.append(task)
-        self._advance(tasks)
+        raise RuntimeError("a sequence does not fit the cache")
 
     def _start(self, task: Task) -> bool:
         keys = [tuple(task.tokens[:mark]) for mark in task.marks]
@@ -84,7 +92,7 @@ class Scheduler:
         if base:
             base.users += 1
             self._prefixes[keys[-len(new) - 1]] = self._prefixes.pop(keys[-len(new) - 1])
-        if not self._make_room(len(task.tokens) - task.decoded + HEADROOM * len(self.running), len(new) + 1):
+        if not self._make_room(task.undecoded + HEADROOM * len(self.running), len(new) + 1):
             if base:
                 base.users -= 1
             return False
@@ -96,25 +104,21 @@ class Scheduler:
             self._prefill(task, len(key))
             task.base = self._prefixes[key] = Prefix(self._ids.pop(), len(key), task.base, users=1)
             self.decoder.copy(task.sequence, task.base.sequence)
-        self._prefill(task, len(task.tokens) - 1 - (len(task.tokens) - task.decoded - 1) % self.decoder.batch)
-        self._advance([task])
+        self._prefill(task, len(task.tokens))
         return True
 
     def _prefill(self, task: Task, end: int) -> None:
         while task.decoded < end:
-            self._decode([task], min(end, task.decoded + self.decoder.batch))
+            self._decode([task], min(end - task.decoded, self.decoder.batch))
 
-    def _decode(self, tasks: list[Task], end: int | None = None) -> list[Logits]:
-        feeds = [(task.sequence, task.decoded, task.tokens[task.decoded : end]) for task in tasks]
-        for task, (_, _, tokens) in zip(tasks, feeds, strict=True):
-            task.decoded += len(tokens)
-            self._free -= len(tokens)
-        return self.decoder.decode(feeds, logits=end is None)
-
-    def _advance(self, tasks: list[Task]) -> None:
-        for task, logits in zip(tasks, self._decode(tasks), strict=True):
+    def _decode(self, tasks: list[Task], each: int) -> None:
+        """A task that has caught up with its tokens gets its logits, and says what comes next."""
+        feeds = [Feed(t.sequence, t.decoded, t.tokens[t.decoded : t.decoded + each], t.undecoded == each) for t in tasks]
+        self._free -= each * len(tasks)
+        for task, logits in zip(tasks, self.decoder.decode(feeds), strict=True):
+            task.decoded += each
             try:
-                task.tokens += task.script.send(logits)
+                task.tokens += [] if logits is None else task.script.send(logits)
             except StopIteration:
                 self._release(task)
 

@@ -93,11 +93,16 @@ class ServerModel:
             plain = self._plain
             sent = {key: value for key, value in body.items() if key in _STANDARD or not plain}
             try:
-                with self._client.stream("POST", "chat/completions", json=sent | {"model": self.agent.model}) as response:
+                with self._client.stream(
+                    "POST", "chat/completions", json=sent | {"model": self.agent.model}
+                ) as response:
                     if response.is_success:
                         yield from _chunks(response, over)
                         return
-                    status, problem = response.status_code, f"HTTP {response.status_code} {response.read().decode(errors='replace')}"
+                    status, problem = (
+                        response.status_code,
+                        f"HTTP {response.status_code} {response.read().decode(errors='replace')}",
+                    )
             except httpx.TransportError as error:
                 status, problem = 0, str(error) or type(error).__name__
                 if not waits and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):

@@ -31,6 +31,9 @@ class Worker:
     def gpus(self) -> object:
         return native.gpus()
 
+    def build(self) -> str:
+        return native.build()
+
     def check(self, agent: Agent) -> None:
         Chat(native.load_model(agent.model, None), agent.template, thinks=True)
 

@@ -18,14 +18,18 @@ _FILLER = re.compile(
     r"(?:[\s:,–>#-]|(?:therefore|thus|likely|most|probably|clearly|indeed|actually|option|choice|letter|la|opción)\b)*",
     re.I,
 )
-_LETTER = r"(?:[(\[]\s*(?i:([a-z]))\s*[)\]]|\(?([A-Z])(?![A-Za-z0-9'’+-]|\.\w|\. [a-z])\)?|([a-z])(?=\)|\.?[ \t]*(?:\n|$)))"
+_LETTER = (
+    r"(?:[(\[]\s*(?i:([a-z]))\s*[)\]]|\(?([A-Z])(?![A-Za-z0-9'’+-]|\.\w|\. [a-z])\)?|([a-z])(?=\)|\.?[ \t]*(?:\n|$)))"
+)
 _FIRST = re.compile(_LETTER)
 _ANOTHER = re.compile(rf"[ \t]*(?:[,/&、和或]|(?i:and|or|y|o)\b)[ \t,]*(?:(?i:and|or|option)\b[ \t]*)*{_LETTER}")
 _NAMED = re.compile(
     r"(?:(?i:option|choice) \(?|\()([A-Z])\b\)?[^.\n]{0,60}?\bis (?:the )?(?:correct|best|right|most \w+)\b"
     r"|(?i:corresponds to|matches|this is|which is) (?i:option|choice) \(?([A-Z])\b|\bis \(([A-Z])\)\.\s*$"
 )
-_SUPPOSING = re.compile(r"\b(?:(?:if|whether|unless|incorrect|wrong|not|no) +(?:\w+ +)?|if\b[^.\n]*, (?:then )?the )$", re.I)
+_SUPPOSING = re.compile(
+    r"\b(?:(?:if|whether|unless|incorrect|wrong|not|no) +(?:\w+ +)?|if\b[^.\n]*, (?:then )?the )$", re.I
+)
 _NO_CHOICE = re.compile(r"[\s:]*(?:none|neither|not|cannot|unknown|both)\b", re.I)
 _ALSO = re.compile(r"[^.\n]*?\b(?:and|or) (?:\(([A-J])\)|([A-J])[.)] )")
 _DISMISSING = re.compile(r"[,;]|\b(?:not|because|since|as|while|whereas|than|unlike)\b")

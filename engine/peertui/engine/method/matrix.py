@@ -41,11 +41,15 @@ class Matrix:
                 answers[row, index[chain.agent]] = codes.get(chain.answer, NONE) if codes else own
                 seats[row, index[chain.agent]] = chain.seat
             for review in trace.reviews.values():
-                if self_review or review.judge != review.agent:
-                    cell = row, index[review.judge], index[review.agent]
-                    stated[cell] = review.score
-                    expected[cell] = review.score if review.expected is None else review.expected
-        return cls(answers, seats, stated, expected, gold, np.array([not t.question.options for t in traces], bool))
+                cell = row, index[review.judge], index[review.agent]
+                stated[cell] = review.score
+                expected[cell] = review.score if review.expected is None else review.expected
+        matrix = cls(answers, seats, stated, expected, gold, np.array([not t.question.options for t in traces], bool))
+        return matrix if self_review else matrix.without_self()
+
+    def without_self(self) -> "Matrix":
+        own = np.eye(self.answers.shape[1], dtype=bool)
+        return replace(self, stated=np.where(own, np.nan, self.stated), expected=np.where(own, np.nan, self.expected))
 
     def rows(self, chosen: Ints | Bools) -> "Matrix":
         return Matrix(*(getattr(self, field.name)[chosen] for field in fields(self)))

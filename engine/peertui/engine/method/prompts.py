@@ -13,7 +13,7 @@ from peertui.engine.inference.requests import Prompt
 from peertui.models.errors import PeertuiError
 from peertui.models.records import YES_NO_MAYBE, Chain, Question
 
-BUILT_IN = Path(__file__).parent / "prompts"
+BUILT_IN = Path(__file__).parent / "templates"
 ANSWER_CUE = "\n\nFinal answer:"
 _QUOTE = "\x1e"  # brackets each chain while rendering, so that a backend can find it and shorten it
 _BARE_ANSWER = 200  # characters; a reply shorter than this, after thinking, is only the conclusion
@@ -47,7 +47,9 @@ def solve(templates: dict[str, str], question: Question) -> Prompt:
     return _prompt(templates, "solve", question)
 
 
-def review(templates: dict[str, str], question: Question, chains: Sequence[Chain], side_by_side: bool = False) -> Prompt:
+def review(
+    templates: dict[str, str], question: Question, chains: Sequence[Chain], side_by_side: bool = False
+) -> Prompt:
     quoted = [_QUOTE + reasoning(chain).replace(_QUOTE, " ") + _QUOTE for chain in chains]
     return _prompt(templates, "side_by_side" if side_by_side else "review", question, chain=quoted[0], chains=quoted)
 
@@ -63,7 +65,11 @@ def _prompt(templates: dict[str, str], task: str, question: Question, **chains: 
         "question": question.text.replace(_QUOTE, " "),
         "context": (question.context or "").replace(_QUOTE, " "),
         "options": {label: text.replace(_QUOTE, " ") for label, text in question.options.items()},
-        "kind": "yes_no" if question.options.keys() == YES_NO_MAYBE.keys() else "choice" if question.options else "open",
+        "kind": "yes_no"
+        if question.options.keys() == YES_NO_MAYBE.keys()
+        else "choice"
+        if question.options
+        else "open",
     }
 
     def render(name: str, **more: object) -> str:

@@ -3,7 +3,7 @@
 from peertui.engine.method.rules import TESTS
 from peertui.engine.method.verdicts import SOUND, missing_reviews
 from peertui.engine.text import count, figure, one_line
-from peertui.models.records import Chain, Flag, Question, Review, Run, Trace, Verdict
+from peertui.models.records import Chain, Flag, Question, Review, Run, Status, Trace, Verdict
 
 STARTER_NOTICE = "The starter models are far too small to know medicine: they show the method, and are often wrong."
 _LEADS = {
@@ -69,6 +69,22 @@ def why(verdict: Verdict) -> str:
     if Flag.UNREVIEWED in verdict.flags and first not in ("votes", "chance"):
         return f"{start} with no scores, {verdict.agent} {then}."
     return f"{start} of the chains with {_LEADS[first]}, {verdict.agent} {then}."
+
+
+def outcome(status: Status, flags: int) -> str:
+    """One character for a list: right, wrong, unfinished, or with no key."""
+    return "…" if status == "pending" else "✔" if flags & Flag.RIGHT else "✘" if flags & Flag.WRONG else "·"
+
+
+def marks(trace: Trace) -> str:
+    own = trace.marks
+    facts = [
+        own.starred and "★ starred",
+        own.audit and f"audit: {own.audit}{f' to {own.new_key}' if own.new_key else ''}",
+        own.scores and "your scores: " + ", ".join(f"{name} {score}" for name, score in own.scores.items()),
+        own.note and f"note: {own.note}",
+    ]
+    return " · ".join(fact for fact in facts if isinstance(fact, str) and fact)
 
 
 def key_line(trace: Trace, verdict: Verdict) -> str:

@@ -13,11 +13,12 @@ from peertui.engine.inference import fit
 from peertui.engine.inference.hardware import Machine
 from peertui.engine.inference.shape import SHARD, Shape, shards
 from peertui.engine.panels import facts
-from peertui.engine.text import explain
+from peertui.engine.text import explain, gigabytes, one_line
 from peertui.models.errors import PeertuiError
 from peertui.models.settings import Agent
 
 REPO = re.compile(r"(\w[\w.-]*/\w[\w.-]*):([\w.-]+)")
+COLUMNS = ("name", "size", "quant", "context", "found in", "runs on")
 _COMPANION = re.compile(r"mmproj|^(?:eagle\d*|draft|mtp)[-_.]|^\.", re.I)
 _UNTELLING = {"gguf", "qat", "imat"}
 
@@ -35,6 +36,11 @@ class Listed:
     shape: Shape | None
     fits: bool
     note: str  # where it would run, or why it cannot
+
+    def cells(self) -> list[str]:
+        """Under COLUMNS."""
+        facts = [gigabytes(self.shape.size), self.shape.quant, f"{self.shape.context:,}"] if self.shape else [""] * 3
+        return [one_line(text) for text in (self.model.name, *facts, self.model.store, self.note)]
 
 
 def name_of(path: Path) -> str:
@@ -66,7 +72,9 @@ def discover(folders: Sequence[str]) -> list[Model]:
         ("LM Studio", home / ".lmstudio/models"),
         ("LM Studio", home / ".cache/lm-studio/models"),
     ]
-    found = [Model(name_of(path), path, store) for store, folder in stores for path in _files(folder) if is_model(path.name)]
+    found = [
+        Model(name_of(path), path, store) for store, folder in stores for path in _files(folder) if is_model(path.name)
+    ]
     for folder in (environment("OLLAMA_MODELS") or home / ".ollama/models", "/usr/share/ollama/.ollama/models"):
         found += _ollama(Path(folder))
     distinct: dict[Path, Model] = {}
@@ -97,15 +105,21 @@ def locate(wanted: str, models: Sequence[Model]) -> Model | None:
     if not (spec := REPO.fullmatch(wanted)):
         return named[0] if named else None
     repo, quant = spec.groups()
-    usable = [model for model in models if has_quant(model.path.name, quant) and all(map(Path.exists, shards(model.path)))]
+    usable = [
+        model for model in models if has_quant(model.path.name, quant) and all(map(Path.exists, shards(model.path)))
+    ]
     filed = [model for model in usable if f"/{repo.lower()}/" in model.path.as_posix().lower().replace("--", "/")]
     alike = [model for model in usable if _words(model.name) == _words(f"{repo.partition('/')[2]} {quant}")]
     return next(iter(named + sorted(filed, key=lambda model: len(model.name)) + alike), None)
 
 
-def remove(model: Model) -> None:
+def check_ours(model: Model) -> None:
     if not (receipt(model.path).exists() and model.path.is_relative_to(paths.models())):
         raise PeertuiError(f"peertui did not fetch {model.path}, so it will not delete it. Remove it yourself.")
+
+
+def remove(model: Model) -> None:
+    check_ours(model)
     for path in (*shards(model.path), receipt(model.path)):
         path.unlink(missing_ok=True)
 

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from peertui.engine import paths
 from peertui.engine.inference.shape import shards
 from peertui.engine.panels import facts, hub, library, starter
+from peertui.engine.text import gigabytes
 from peertui.models.errors import PeertuiError
 
 
@@ -23,16 +24,21 @@ class Pull:
         return sum(remote.size or 0 for remote, _ in self.files)
 
 
-def plan(wanted: Sequence[str]) -> list[Pull]:
+def plan(names: Sequence[str]) -> list[Pull]:
     """For each repo:QUANT or starter model. Refuses if the disk cannot hold them."""
-    pulls = [_quantized(name) for name in dict.fromkeys(wanted) if name not in starter.MODELS]
-    for repo in dict.fromkeys(starter.MODELS[name][0] for name in wanted if name in starter.MODELS):
+    pulls = [_quantized(name) for name in dict.fromkeys(names) if name not in starter.MODELS]
+    for repo in dict.fromkeys(starter.MODELS[name][0] for name in names if name in starter.MODELS):
         files, folder = hub.listing(repo), paths.models() / "starter" / f".{repo.partition('/')[2]}"
-        builds = tuple(name for name, (source, _) in starter.MODELS.items() if source == repo and name in wanted)
+        builds = tuple(name for name, (source, _) in starter.MODELS.items() if source == repo and name in names)
         pulls.append(Pull(repo, [(files[name], folder / name) for name in starter.FILES], builds))
     converting = sum(2 * pull.size for pull in pulls if pull.builds)
     hub.check_disk(paths.models(), sum(hub.remaining(pull.files) for pull in pulls) + converting)
     return pulls
+
+
+def describe(pulls: Sequence[Pull]) -> str:
+    lines = [f"{gigabytes(pull.size):>8}  {pull.name}" for pull in pulls]
+    return "\n".join([*lines, f"{gigabytes(sum(pull.size for pull in pulls)):>8}  in all, into {paths.models()}"])
 
 
 def fetch(pulls: Sequence[Pull], progress: facts.Progress) -> None:
@@ -43,7 +49,9 @@ def fetch(pulls: Sequence[Pull], progress: facts.Progress) -> None:
         made = starter.build(first.parent, pull.builds, progress) if pull.builds else [first]
         hashes = {file.name: file.sha256 for file, _ in pull.files}
         for path in made:
-            library.receipt(path).write_text(json.dumps({"repo": remote.repo, "revision": remote.revision, "sha256": hashes}))
+            library.receipt(path).write_text(
+                json.dumps({"repo": remote.repo, "revision": remote.revision, "sha256": hashes})
+            )
             facts.identity(path, progress, known=remote.sha256 if len(pull.files) == 1 else None)
         if pull.builds:
             shutil.rmtree(first.parent)
@@ -51,7 +59,9 @@ def fetch(pulls: Sequence[Pull], progress: facts.Progress) -> None:
 
 def _quantized(name: str) -> Pull:
     if not (spec := library.REPO.fullmatch(name)):
-        raise PeertuiError(f"Cannot pull {name!r}: name a panel, or a model as owner/repository:QUANT, such as :Q4_K_M.")
+        raise PeertuiError(
+            f"Cannot pull {name!r}: name a panel, or a model as owner/repository:QUANT, such as :Q4_K_M."
+        )
     repo, quant = spec.groups()
     files = hub.listing(repo)
     models = [PurePosixPath(file) for file in files if library.is_model(PurePosixPath(file).name) and "\\" not in file]

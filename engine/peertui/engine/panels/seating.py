@@ -24,11 +24,14 @@ class NotDownloaded(PeertuiError):
         self.models, self.panel, self.proposed = models, panel, proposed
         self.situation = f"{count(len(models), 'model')} of this panel must first be downloaded: {', '.join(models)}."
         if proposed:
-            self.situation = f"No panel is chosen. The one that suits this machine is `{panel}` ({config.ABOUT[panel or '']})."
-        super().__init__(
-            f"{self.situation}\nRun `peertui models pull {panel or ' '.join(models)}`, "
+            self.situation = (
+                f"No panel is chosen. The one that suits this machine is `{panel}` ({config.ABOUT[panel or '']})."
+            )
+        self.advice = (
+            f"Run `peertui models pull {panel or ' '.join(models)}`, "
             "or use files that you have: see `peertui models list`, then pass -m for each."
         )
+        super().__init__(f"{self.situation}\n{self.advice}")
 
 
 def suggest(machine: Machine) -> str:
@@ -38,6 +41,14 @@ def suggest(machine: Machine) -> str:
 
 def absent(members: Sequence[Member], models: Sequence[library.Model]) -> list[str]:
     return [one.model for one in members if not one.url and not _locate(one, models)]
+
+
+def to_pull(names: Sequence[str]) -> list[str]:
+    """Of these panels and models, the models that are not on this machine."""
+    settings = config.load()
+    panels = config.panels(settings)
+    members = [member for name in names for member in panels.get(name) or [config.member(name)]]
+    return absent(members, library.discover(settings.folders))
 
 
 def seat(panel: str | None, models: Sequence[str], pool: Pool, progress: facts.Progress) -> tuple[Agent, ...]:
@@ -51,10 +62,7 @@ def seat(panel: str | None, models: Sequence[str], pool: Pool, progress: facts.P
     found = library.discover(settings.folders)
     missing = absent(members, found)
     for name in missing:
-        if name not in starter.MODELS and not library.REPO.fullmatch(name):
-            raise PeertuiError(
-                f"There is no model file {name}, and no model of that name. `peertui models list` shows those found."
-            )
+        _require_pullable(name)
     if missing:
         raise NotDownloaded(missing, panel, proposed)
     agents: list[Agent] = []
@@ -65,9 +73,25 @@ def seat(panel: str | None, models: Sequence[str], pool: Pool, progress: facts.P
     return tuple(agents)
 
 
+def remember(name: str, models: Sequence[str]) -> None:
+    """Save a panel. Paths are made absolute, so that it works from any folder."""
+    settings = config.load()
+    found, members = library.discover(settings.folders), []
+    known = {config.typed(one): one for panel in config.BUILT_IN.values() for one in panel}
+    for member in (known.get(model) or config.member(model) for model in models):
+        model = _locate(member, found)
+        if model:
+            facts.shape(model.path)
+        elif not member.url:
+            _require_pullable(member.model)
+        moves = model and (model.store == "./models" or Path(member.model).expanduser().is_file())
+        members.append(member.model_copy(update={"model": str(model.path)}) if model and moves else member)
+    config.save_panel(name, members)
+
+
 def find_again(agent: Agent, progress: facts.Progress) -> Agent:
     """The agent of a stored run, with a path to the very same weights."""
-    path = Path(agent.model)
+    path = agent.path
     if agent.url or (path.is_file() and facts.identity(path, progress) == agent.identity):
         return agent
     for model in library.discover(config.load().folders):
@@ -77,6 +101,11 @@ def find_again(agent: Agent, progress: facts.Progress) -> Agent:
         f"{path} {'has changed' if path.exists() else 'is missing'} since this run began. "
         "Put the same file back, or start a new run, which reuses the other agents' work."
     )
+
+
+def _require_pullable(name: str) -> None:
+    if name not in starter.MODELS and not library.REPO.fullmatch(name):
+        raise PeertuiError(f"There is no model file {name}, and no model of that name. See `peertui models list`.")
 
 
 def _locate(member: Member, models: Sequence[library.Model]) -> library.Model | None:
@@ -93,7 +122,9 @@ def _agent(member: Member, model: library.Model | None, pool: Pool, progress: fa
     template = member.template and (paths.config().parent / Path(member.template).expanduser()).read_text("utf-8-sig")
     agent = replace(agent, model=str(model.path), template=template, starter=facts.shape(model.path).starter)
     try:
-        facts.remembered(model.path, f"loads {version('llama-cpp-python')} {template}", lambda: pool.ask("check", agent))
+        facts.remembered(
+            model.path, f"loads {version('llama-cpp-python')} {template}", lambda: pool.ask("check", agent)
+        )
     except PeertuiError as error:
         raise PeertuiError(f"Cannot use {model.path}: {error}. Choose another model.") from error
     return replace(agent, identity=facts.identity(model.path, progress))

@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from peertui.models.errors import PeertuiError
+from peertui.models.records import Run, Trace
 from peertui.models.store import Store
 
 
@@ -31,6 +32,11 @@ def holding(store: Store, run_id: int, wait: float = 0.5) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def delete(store: Store, run: Run, trace: Trace | None = None) -> None:
+    with holding(store, run.id):
+        store.delete(run, trace)
 
 
 def is_running(store: Store, run_id: int) -> bool:

@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from peertui.engine.inference.address import privacy_notice
 from peertui.engine.inference.fit import GPU_WIDTH, Demand
@@ -27,6 +26,14 @@ LEAST_CHUNK = 16
 
 def unfinished(run: Run) -> list[Status]:
     return ["pending", "failed"] if run.settings.review == "decisive" else ["pending", "failed", "decided"]
+
+
+def to_resume(store: Store, complete: bool) -> Run:
+    """The newest run with work left, or else the last."""
+    for run in map(store.run, store.unfinished_runs()):
+        if complete or store.trace_ids(run, unfinished(run)):
+            return run
+    return store.run("last")
 
 
 def execute(store: Store, run: Run, pool: Pool, complete: bool = False) -> Generator[Event, None, None]:
@@ -67,8 +74,10 @@ class _Execution:
         quoted = len(agents) if settings.side_by_side else 1
         longest = max(agent.max_tokens * quoted + agent.thinking_tokens for agent in agents)
         tokens = self.store.longest_question(self.run) // 2 + longest + 1024
-        demand = Demand(GPU_WIDTH if len(self.todo) > 2 else Demand().width, max(Demand().context, 1 << tokens.bit_length()))
-        shapes = {agent.name: facts.shape(Path(agent.model)) for agent in agents if not agent.url}
+        demand = Demand(
+            GPU_WIDTH if len(self.todo) > 2 else Demand().width, max(Demand().context, 1 << tokens.bit_length())
+        )
+        shapes = {agent.name: facts.shape(agent.path) for agent in agents if not agent.url}
         return self.pool.prepare(agents, shapes, demand)
 
     def _chunk(self, ids: list[int]) -> Iterator[Event]:

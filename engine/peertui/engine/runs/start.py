@@ -1,6 +1,7 @@
 """From what a user asks for to a stored run, ready for the pipeline."""
 
 import hashlib
+import re
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from peertui.engine.inference.pool import Pool
 from peertui.engine.method import prompts
 from peertui.engine.method.verdicts import verdict
 from peertui.engine.panels import facts, seating
+from peertui.models.errors import PeertuiError
 from peertui.models.records import Question, Run, Trace
 from peertui.models.settings import Rule, Settings
 from peertui.models.store import Store
@@ -62,9 +64,24 @@ def create(
 ) -> Run:
     """With `shard` (I, N), every Nth question from the Ith. Shards of one job share a uid, so they merge on import."""
     run = new_run(source, settings, shard and _job_uid(settings, questions))
-    first, step = shard or (1, 1)
-    store.add_run(run, ((Trace(questions[n], n), None) for n in range(first - 1, len(questions), step)))
+    store.add_run(run, ((Trace(questions[n], n), None) for n in shard_places(len(questions), shard)))
     return run
+
+
+def shard_places(size: int, shard: tuple[int, int] | None) -> range:
+    first, step = shard or (1, 1)
+    if first > size:
+        raise PeertuiError(
+            f"Shard {first}/{step} would be empty, as there are only {size} questions. Use fewer shards."
+        )
+    return range(first - 1, size, step)
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise PeertuiError(f"A shard is I/N with I from 1 to N, such as 2/4; not {text!r}.")
+    return int(found[1]), int(found[2])
 
 
 def _job_uid(settings: Settings, questions: Sequence[Question]) -> str:

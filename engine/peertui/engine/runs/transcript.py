@@ -11,7 +11,11 @@ def prompt_of(trace: Trace, run: Run, agent: str, of: str | None = None) -> str:
     if not run.settings.prompts:
         return "This trace was recorded elsewhere, without its prompts."
     review = trace.reviews.get((agent, of or ""))
-    asked = review_prompts(trace, agent, of, run.settings) if of else [(prompts.solve(run.settings.prompts, trace.question), "")]
+    asked = (
+        review_prompts(trace, agent, of, run.settings)
+        if of
+        else [(prompts.solve(run.settings.prompts, trace.question), "")]
+    )
     kept, frames = review.kept if review else None, run.frames.get(agent)
     texts = [
         fill(frames[bool(of)], prompt.system, prompt.user(kept)) + cue

@@ -1,0 +1,1 @@
+"""Runs out to files, and back in."""

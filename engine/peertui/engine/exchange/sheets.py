@@ -1,0 +1,106 @@
+"""A run as a table: a row for each question, with its bank's own columns first. No cell becomes a formula."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from peertui.engine.exchange.records import judged
+from peertui.engine.method import wording
+from peertui.engine.questions import columns
+from peertui.engine.text import printable
+from peertui.models.records import Flag, Run, Trace, Verdict
+from peertui.models.settings import Rule
+from peertui.models.store import Store
+
+Value = str | float | None
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
+_CELL_CHARACTERS = 32_767  # Excel's limit
+
+
+def table(store: Store, run: Run, rule: Rule | None, notes: bool, ids: list[int] | None) -> Iterator[list[Value]]:
+    """The header, then the rows."""
+    ids = store.trace_ids(run) if ids is None else ids
+    own = list({name: None for trace in store.traces(ids, texts=False) for name in _bank_cells(trace)})
+    for number, (trace, verdict) in enumerate(judged(store, run, rule, ids)):
+        cells, panel = _bank_cells(trace), _panel_cells(trace, verdict, run, notes)
+        if not number:
+            yield [*own, *(f"{name} (run {run.id})" if name in own else name for name in panel)]
+        yield [*(cells.get(name) for name in own), *panel.values()]
+
+
+def _bank_cells(trace: Trace) -> dict[str, str | None]:
+    """The row as it was, and whatever part of the question it did not hold in plain cells."""
+    question = trace.question
+    layout = columns.layout(question.columns, {})
+    cells: dict[str, str | None] = dict(question.columns)
+    standard = {"id": question.id, "question": question.text, "context": question.context, "topic": question.topic}
+    cells |= {
+        role: value
+        for role, value in standard.items()
+        if value and not layout.roles[role] and value not in cells.values()
+    }
+    if not layout.options and all(len(label) == 1 for label in question.options):
+        cells |= question.options
+    return cells if layout.roles["key"] or question.gold is None else cells | {"key": question.gold}
+
+
+def _panel_cells(trace: Trace, verdict: Verdict, run: Run, notes: bool) -> dict[str, Value]:
+    marked = verdict.flags & (Flag.RIGHT | Flag.WRONG)
+    chain = trace.chains.get(verdict.agent or "")
+    outcome: dict[str, Value] = {
+        "panel_answer": verdict.answer,
+        "panel_agrees_with_key": ("yes" if Flag.RIGHT in verdict.flags else "no") if marked else None,
+        "panel_rule": verdict.rule,
+        "panel_winner": verdict.agent,
+        "panel_score": verdict.means.get(verdict.agent or ""),
+        "panel_vote": verdict.vote,
+        "panel_confidence": verdict.confidence,
+        "panel_reasoning": chain.text if chain else None,
+    }
+    cells = outcome if trace.status != "pending" else dict.fromkeys(outcome)
+    cells["panel_notices"] = "; ".join(
+        filter(None, [*wording.cautions(trace, run, verdict), wording.starter_notice(run)])
+    )
+    for name in run.settings.names:
+        cells[f"{name} answered"] = trace.chains[name].answer if name in trace.chains else None
+        cells[f"{name} scored"] = verdict.means.get(name)
+    marks = trace.marks
+    cells |= {"audit": marks.audit, "audit_new_key": marks.new_key}
+    if notes:
+        cells |= {"starred": "yes" if marks.starred else None, "note": marks.note}
+        cells |= {f"my score of {name}": marks.scores.get(name) for name in run.settings.names}
+    return {name: round(value, 3) if isinstance(value, float) else value for name, value in cells.items()}
+
+
+def write_csv(path: Path, rows: Iterable[list[Value]]) -> None:
+    def inert(value: Value) -> Value:
+        if not isinstance(value, str):
+            return value
+        return "'" * bool(_FORMULA.match(value) and not _NUMBER.fullmatch(value)) + printable(value)
+
+    with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark to read UTF-8
+        csv.writer(file).writerows(map(inert, row) for row in rows)
+
+
+def write_xlsx(path: Path, rows: Iterable[list[Value]]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Questions")
+    sheet.freeze_panes = "A2"
+
+    def cell(value: Value) -> object:
+        if not isinstance(value, str):
+            return value
+        text = re.sub("[\ufffe\uffff]", "\ufffd", printable(value))
+        made = WriteOnlyCell(sheet, text if len(text) <= _CELL_CHARACTERS else text[: _CELL_CHARACTERS - 6] + " [cut]")
+        made.data_type = "s"
+        return made
+
+    for row in rows:
+        sheet.append([cell(value) for value in row])
+    book.save(path)

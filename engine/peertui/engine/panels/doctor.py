@@ -1,0 +1,78 @@
+"""What this installation has and can do."""
+
+import platform
+import sqlite3
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+from peertui.engine import paths
+from peertui.engine.inference import fit, hardware
+from peertui.engine.inference.pool import Pool
+from peertui.engine.panels import config, facts, library, seating
+from peertui.engine.text import count, explain, gigabytes
+from peertui.models import listing
+from peertui.models.errors import PeertuiError
+from peertui.models.store import Store
+
+
+def examine(pool: Pool) -> dict[str, Any]:
+    """A part that fails becomes one of the `problems`, and the rest is still examined."""
+    machine = pool.machine()
+    problems = list(filter(None, [hardware.unused_gpu(machine)]))
+    found: dict[str, Any] = {
+        "build": {
+            "peertui": version("peertui"),
+            "llama-cpp-python": version("llama-cpp-python"),
+            "llama.cpp": pool.ask("build"),
+            "python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
+            "sqlite": sqlite3.sqlite_version,
+        },
+        "machine": asdict(machine),
+        "devices": describe(machine),
+        "folders": {"configuration": str(paths.config()), "models": str(paths.models()), "cache": str(paths.cache())},
+    }
+    for name, part in (("database", _database), ("panel", lambda: _panel(pool, machine))):
+        try:
+            found[name] = part()
+        except (PeertuiError, OSError) as error:
+            problems.append(explain(error))
+    return found | {"problems": problems}
+
+
+def describe(machine: hardware.Machine) -> dict[str, str]:
+    cpu = f"{count(machine.threads, 'thread')}, {gigabytes(machine.free)} free of {gigabytes(machine.total)} RAM"
+    return {"CPU": cpu} | {
+        f"{gpu.backend} {n}": f"{gpu.name}, {gigabytes(gpu.free)} free of {gigabytes(gpu.total)}"
+        for n, gpu in enumerate(machine.gpus)
+    }
+
+
+def _database() -> dict[str, str]:
+    path = paths.database()
+    if not path.exists():
+        return {"file": str(path), "holds": "nothing yet"}
+    store = Store(path)
+    store.check()
+    runs = listing.runs(store)
+    questions = count(sum(run.totals.questions for run in runs), "question")
+    return {
+        "file": str(path),
+        "holds": f"{count(len(runs), 'run')}, {questions}, {path.stat().st_size / 1e6:.1f} MB; intact",
+    }
+
+
+def _panel(pool: Pool, machine: hardware.Machine) -> dict[str, str]:
+    settings = config.load()
+    name = settings.panel or seating.suggest(machine)
+    about = {"name": name if settings.panel else f"none chosen; {name} suits this machine"}
+    if missing := seating.absent(config.panel(settings, name), library.discover(settings.folders)):
+        return about | {"not found": ", ".join(missing), "next": f"peertui models pull {name}"}
+    agents = seating.seat(name, (), pool, facts.quietly)
+    local = [(facts.shape(agent.path), agent) for agent in agents if not agent.url]
+    placements, resident = fit.place_panel(local, fit.Demand(), machine)
+    for (shape, agent), placement in zip(local, placements, strict=True):
+        memory = gigabytes(placement.ram + sum(placement.vram)) + ("" if placement.fits else ", more than is free")
+        about[agent.name] = f"{fit.describe(placement, shape, machine)}, context {placement.context:,}, {memory}"
+    about |= {agent.name: f"server {agent.url}" for agent in agents if agent.url}
+    return about | {"memory": "all stay loaded" if resident else "one is loaded at a time"}

@@ -1,0 +1,1 @@
+"""What a stored run shows. No inference happens here."""

@@ -1,0 +1,72 @@
+"""Options and resources that several commands share."""
+
+import json
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from peertui.engine import paths
+from peertui.models.settings import RULES
+
+if TYPE_CHECKING:
+    from peertui.engine.inference.pool import Pool
+    from peertui.engine.runs.start import Options
+    from peertui.models.store import Store
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+POSITIVE = click.IntRange(1, 1_000_000)
+run_argument = click.argument("run_name", metavar="RUN")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+rule_option = click.option("--rule", type=click.Choice(RULES), help="Choose answers by this rule, not the run's own.")
+
+
+def panel_options(command: Command) -> Command:
+    """The fields of `start.Options`."""
+    folder = click.Path(exists=True, file_okay=False, path_type=Path)
+    options = [
+        click.option("--panel", metavar="NAME", help="A panel from `peertui panels list`."),
+        click.option("--model", "-m", "models", metavar="MODEL", multiple=True, help="A GGUF's path or name, repo:QUANT, or URL#model. Repeat it, strongest first."),
+        click.option("--rule", type=click.Choice(RULES), default="peer", show_default=True, help="How the answer is chosen."),
+        click.option("--review", type=click.Choice(["full", "decisive"]), default="full", show_default=True, help="decisive: only the scores that can change an answer, and no reasons."),
+        click.option("--max-tokens", type=POSITIVE, metavar="N", help="The longest chain, thinking aside."),
+        click.option("--seed", type=int, default=0, show_default=True, help="For sampling."),
+        click.option("--self-review", is_flag=True, help="Agents also score their own chains, and those scores count."),
+        click.option("--side-by-side", is_flag=True, help="A judge reads all the chains at once."),
+        click.option("--prompts", type=folder, help="A folder of your own templates: see `peertui prompts`."),
+        click.option("--fresh", is_flag=True, help="Compute everything, reusing no stored work."),
+    ]  # fmt: skip
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def options_from(given: dict[str, Any]) -> "Options":
+    from peertui.engine.runs.start import Options
+
+    if given["panel"] and given["models"]:
+        raise click.UsageError("Give either --panel or -m, not both.")
+    return Options(**given)
+
+
+def open_store() -> "Store":
+    from peertui.models.store import Store
+
+    return Store(paths.database())
+
+
+def open_pool() -> "Pool":
+    """Closed with the command. Its first process starts now, while the rest of peertui is imported."""
+    from peertui.engine.inference.pool import Pool
+
+    pool = click.get_current_context().with_resource(closing(Pool()))
+    pool.warm()
+    return pool
+
+
+def print_json(data: object) -> None:
+    click.echo(json.dumps(data))

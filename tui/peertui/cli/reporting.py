@@ -1,0 +1,102 @@
+"""What runs show: `report`, `calibrate` and `audit`."""
+
+from dataclasses import asdict
+
+import click
+
+from peertui.cli import common
+from peertui.engine.text import count, one_line
+from peertui.models.settings import Rule
+
+
+@click.command()
+@click.argument("run_names", metavar="RUN...", nargs=-1, required=True)
+@common.rule_option
+@click.option("--self-review", is_flag=True, help="Count self-reviews, where the run has them.")
+@common.json_option
+def report(run_names: tuple[str, ...], rule: Rule | None, self_review: bool, as_json: bool) -> None:
+    """Accuracy, tests, sub-panels, judges and cost.
+
+    Several runs are set side by side; two are also compared on the questions they share.
+
+    \b
+    Example:
+      peertui report last --rule paper
+    """
+    from peertui.cli import printing
+    from peertui.engine.reports import analysis, sections
+
+    store = common.open_store()
+    runs = [analysis.Analysis(store, store.run(name), rule, self_review) for name in run_names]
+    if as_json:
+        common.print_json(runs[0].as_json() if len(runs) == 1 else analysis.side_by_side(runs))
+    else:
+        printing.report(sections.report(runs[0]) if len(runs) == 1 else sections.several(runs))
+
+
+@click.command()
+@common.run_argument
+@common.json_option
+def calibrate(run_name: str, as_json: bool) -> None:
+    """Learn the fitted rule and a confidence for a run's panel, from its keyed questions.
+
+    \b
+    Example:
+      peertui calibrate last
+    """
+    from peertui.cli import printing
+    from peertui.engine.reports import calibration
+
+    store = common.open_store()
+    run = store.run(run_name)
+    learned = calibration.calibrate(store, run)
+    if as_json:
+        common.print_json({"panel": run.settings.names} | asdict(learned))
+        return
+    weights = zip(run.settings.names, learned.agents, learned.judges, strict=True)
+    printing.columns(
+        ("answers", "scores", "are weighted for"), [(f"{a:.2f}", f"{j:.2f}", one_line(name)) for name, a, j in weights]
+    )
+    printing.say(
+        f"Learned from {count(learned.questions, 'question')}. Verdicts of these models now show a confidence, "
+        f"and --rule fitted uses the weights. `peertui report {run.id}` gives their cross-validated accuracy."
+    )
+
+
+@click.command()
+@common.run_argument
+@common.json_option
+def audit(run_name: str, as_json: bool) -> None:
+    """List the questions whose key the panel disputes, strongest dispute first.
+
+    To mark each keep, rekey or rewrite, press k on the run in the app's History.
+
+    \b
+    Example:
+      peertui audit last
+    """
+    from peertui.cli import printing
+    from peertui.engine.method.wording import starter_notice
+    from peertui.engine.reports.audit import disputes
+
+    store = common.open_store()
+    run = store.run(run_name)
+    rows = [
+        {
+            "id": one.trace.question.id,
+            "key": one.trace.question.gold,
+            "for": one.defenders,
+            "panel": one.verdict.answer,
+            "against": one.against,
+            "audit": one.trace.marks.audit or "",
+            "question": one.trace.question.text,
+        }
+        for one in disputes(store, run)
+    ]
+    if as_json:
+        common.print_json(rows)
+    elif rows:
+        printing.columns(list(rows[0]), [[one_line(str(value)) for value in row.values()] for row in rows])
+        printing.say(starter_notice(run))
+    else:
+        printing.say("The panel disputes no key.")

@@ -1,0 +1,140 @@
+"""Many questions: `run` and `resume`."""
+
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from peertui.cli import common
+from peertui.engine.text import count
+from peertui.models.errors import PeertuiError
+
+if TYPE_CHECKING:
+    from peertui.engine.inference.pool import Pool
+    from peertui.engine.questions.keys import Style
+    from peertui.models.records import Run
+    from peertui.models.store import Store
+
+
+@click.command()
+@click.argument("source")
+@common.panel_options
+@click.option("--limit", type=common.POSITIVE, metavar="N", help="Only the first N questions.")
+@click.option("--sample", type=common.POSITIVE, metavar="N", help="N questions drawn at random by --seed.")
+@click.option("--shard", metavar="I/N", help="Only every Nth question, from the Ith.")
+@click.option(
+    "--key-base",
+    type=click.Choice(["0", "1", "text"]),
+    help="Numeric keys count from 0, from 1, or are an option's text.",
+)
+@click.option(
+    "--column", metavar="ROLE=NAME", multiple=True, help="The column for question, key, context, options, topic or id."
+)
+@click.option("--dry-run", is_flag=True, help="Show how the file is read and what is planned. Loads no model.")
+@common.json_option
+def run(
+    source: str,
+    limit: int | None,
+    sample: int | None,
+    shard: str | None,
+    key_base: "Style | None",
+    column: tuple[str, ...],
+    dry_run: bool,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Put a file of questions, or a benchmark, to a panel.
+
+    SOURCE is a file (JSON, JSON Lines, CSV, TSV, Parquet, xlsx or text), or one of medqa, pubmedqa, headqa and
+    headqa-es, which are downloaded once.
+
+    \b
+    Example:
+      peertui run medqa --sample 100
+    """
+    from peertui.cli import printing, watching
+    from peertui.engine.exchange.records import question_record
+    from peertui.engine.questions import columns, sources
+    from peertui.engine.runs import preview, start
+    from peertui.models.records import Trace
+
+    options = common.options_from(given)
+    try:
+        part, chosen = start.parse_shard(shard) if shard else None, columns.parse_choices(column)
+    except PeertuiError as error:
+        raise click.UsageError(str(error)) from error
+    with watching.transfers() as progress:
+        bank = sources.load(source, key_base, chosen, progress).select(limit, sample, options.seed)
+    for line in preview.describe(bank, options, part):
+        printing.say(line, aside=as_json or not dry_run)
+    places = start.shard_places(len(bank.questions), part)
+    if dry_run and as_json:
+        for place in places:
+            common.print_json(question_record(Trace(bank.questions[place], place)))
+    elif dry_run:
+        printing.examples([bank.questions[place] for place in places[:3]])
+    else:
+        pool, store = common.open_pool(), common.open_store()
+        created = start.create(store, bank.source, watching.settings_for(options, store, pool), bank.questions, part)
+        del bank  # the run reads its questions back a chunk at a time
+        _finish(store, created, pool, as_json)
+
+
+@click.command()
+@click.argument("run_name", metavar="[RUN]", required=False)
+@click.option("--review", type=click.Choice(["full"]), help="Complete a decisive run's matrices and reasons.")
+@common.json_option
+def resume(run_name: str | None, review: str | None, as_json: bool) -> None:
+    """Do what is missing from a run, and try again what failed.
+
+    Without RUN, takes the newest run that has work left.
+
+    \b
+    Example:
+      peertui resume
+    """
+    from peertui.engine.runs import pipeline
+
+    store = common.open_store()
+    chosen = store.run(run_name) if run_name else pipeline.to_resume(store, complete=bool(review))
+    _finish(store, chosen, common.open_pool(), as_json, complete=bool(review))
+
+
+def _finish(store: "Store", run: "Run", pool: "Pool", as_json: bool, complete: bool = False) -> None:
+    from peertui.cli import printing, watching
+    from peertui.engine.method.wording import starter_notice
+    from peertui.models import listing
+
+    watching.execute(store, run, pool, complete)
+    totals, failed = listing.totals(store, run.id), len(store.trace_ids(run, ["failed"]))
+    if as_json:
+        common.print_json({"run": run.id, "failed": failed} | asdict(totals))
+        return
+    right = (
+        f", {totals.correct:,} of {totals.keyed:,} right ({totals.correct / totals.keyed:.1%})" if totals.keyed else ""
+    )
+    printing.say(f"Run {run.id}: {count(totals.finished, 'question')} finished{right}. See `peertui report {run.id}`.")
+    if failed:
+        printing.say(f"Some work failed on {count(failed, 'question')}. `peertui resume {run.id}` tries it again.")
+    if notice := starter_notice(run):
+        printing.say(notice)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+def prompts(folder: Path) -> None:
+    """Copy the prompt templates into FOLDER, to edit and use with --prompts.
+
+    \b
+    Example:
+      peertui prompts my-prompts
+    """
+    from peertui.cli import printing
+    from peertui.engine.method.prompts import BUILT_IN
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for template in sorted(BUILT_IN.glob("*.jinja")):
+        target = folder / template.name
+        printing.say(f"Kept {target}" if target.exists() else f"Wrote {shutil.copyfile(template, target)}")

@@ -1,0 +1,155 @@
+"""Long work in the foreground: live on a terminal, plain lines elsewhere, always on standard error."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+
+import click
+from rich import progress as bars
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.text import Text
+
+from peertui.cli.printing import console, say
+from peertui.engine.inference.pool import Pool
+from peertui.engine.method import wording
+from peertui.engine.panels import config, facts, seating
+from peertui.engine.runs import pipeline, start
+from peertui.engine.runs.events import Changed, Notice, Progress, Wrote
+from peertui.engine.text import one_line
+from peertui.models.errors import PeertuiError
+from peertui.models.records import Run
+from peertui.models.settings import Settings
+from peertui.models.store import Store
+
+PLAIN_SECONDS = 15
+
+
+def confirm(question: str) -> bool:
+    try:
+        return click.confirm(question, err=True)
+    except click.Abort:
+        if sys.stdin.isatty():
+            raise
+        raise PeertuiError("Nothing was done, as nobody is there to confirm it. Add --yes.") from None
+
+
+@contextmanager
+def transfers() -> Iterator[facts.Progress]:
+    parts = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.DownloadColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    with bars.Progress(*parts, console=console(aside=True), transient=True, disable=not sys.stderr.isatty()) as display:
+        task, shown = display.add_task("", visible=False), ""
+
+        def update(label: str, done: int, total: int) -> None:
+            nonlocal shown
+            if label != shown:
+                display.reset(task, description=one_line(label, 50), total=total or None, visible=True)
+                say(f"{label}…" * display.disable, aside=True)
+            display.update(task, completed=done)
+            shown = label
+
+        yield update
+
+
+def pull(names: Sequence[str], ask: bool) -> bool:
+    """Whether the models are all here now."""
+    if missing := seating.to_pull(names):
+        from peertui.engine.panels import pull
+
+        pulls = pull.plan(missing)
+        say(pull.describe(pulls), aside=True)
+        if ask and not confirm("Download?"):
+            return False
+        with transfers() as progress:
+            pull.fetch(pulls, progress)
+    return True
+
+
+def settings_for(options: start.Options, store: Store, pool: Pool) -> Settings:
+    """On a terminal, offers to download what is missing."""
+    try:
+        with transfers() as progress:
+            return start.settings_for(options, store, pool, progress)
+    except seating.NotDownloaded as absent:
+        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+            raise
+        say(absent.situation, aside=True)
+        if not (confirm("Look up the sizes on Hugging Face?") and pull(absent.models, ask=True)):
+            raise PeertuiError(absent.advice) from None
+        if absent.proposed and absent.panel:
+            config.use(absent.panel)
+        return start.settings_for(options, store, pool)
+
+
+def execute(store: Store, run: Run, pool: Pool, complete: bool = False) -> None:
+    watch = _Watch(run)
+    live = Live(get_renderable=watch.view, console=console(aside=True), transient=True, refresh_per_second=3)
+    try:
+        with (
+            live if sys.stderr.isatty() else suppress(),
+            closing(pipeline.execute(store, run, pool, complete)) as events,
+        ):
+            for event in events:
+                if (line := watch.see(event)) and live.is_started and isinstance(event, Notice):
+                    live.console.print(Text(one_line(line, 2000), "yellow"), soft_wrap=True)
+                elif not live.is_started:
+                    say(line, aside=True)
+    except KeyboardInterrupt:
+        with suppress(OSError):  # the terminal may be gone
+            say(f"\nStopped. Finished work is kept: `peertui resume {run.id}` goes on.", aside=True)
+        raise
+
+
+class _Watch:
+    def __init__(self, run: Run) -> None:
+        self.run, self.progress = run, Progress(0, 0, 0, 0)
+        self.agents = dict.fromkeys(run.settings.names, "waiting")
+        self.verdict, self.printed = "", 0.0
+
+    def see(self, event: object) -> str:
+        """Take in an event. Returns a line for a log, if it deserves one."""
+        match event:
+            case Notice(text):
+                return text
+            case Wrote(agent, thinking, text):
+                self.agents[agent] = ("thinking: " if not text else "") + "…" + one_line((text or thinking)[-60:])
+            case Changed(trace, verdict) if self.progress.total == 1:
+                for name, chain in trace.chains.items():
+                    scores = " ".join(f"{review.score:g}" for review in trace.reviews.values() if review.agent == name)
+                    self.agents[name] = one_line(wording.option(trace.question, chain.answer), 40) + (
+                        scores and f"   scores {scores}"
+                    )
+                if verdict and not self.verdict:
+                    self.verdict = one_line(
+                        f"Verdict: {wording.headline(trace, verdict)}. {wording.starter_notice(self.run)}", 400
+                    )
+                    return self.verdict
+            case Progress():
+                before, self.progress = self.progress, event
+                turned = event.device and (event.agent, event.stage) != (before.agent, before.stage)
+                if (
+                    turned
+                    or event.finished == event.total > 1
+                    or (event.device and time.monotonic() - self.printed > PLAIN_SECONDS)
+                ):
+                    self.printed = time.monotonic()
+                    return " · ".join(event.describe())
+        return ""
+
+    def view(self) -> RenderableType:
+        def line(text: str, style: str = "") -> Text:
+            return Text(one_line(text), style, no_wrap=True, overflow="ellipsis")
+
+        status = line(" · ".join(self.progress.describe()), "bold")
+        if self.progress.total != 1:
+            return Group(status, ProgressBar(1, self.progress.share))
+        return Group(
+            status, *(line(f"{name}: {doing}") for name, doing in self.agents.items()), Text(self.verdict, "green")
+        )

@@ -1,0 +1,129 @@
+"""Records as styled text. Everything is passed as content, never as markup."""
+
+import re
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from peertui.engine.method import wording
+from peertui.engine.text import figure, one_line, printable
+from peertui.models.records import Chain, Flag, Question, Run, Trace, Verdict
+
+if TYPE_CHECKING:
+    from peertui.engine.reports.sections import Cell
+
+# Orange to blue, which colour-blind readers can tell apart; the shades carry the same scale without colour.
+_HEAT = ("#a8431c", "#a05a26", "#87704a", "#587878", "#35759b", "#1f62a8")
+_SHADES = " ░░▒▓█"
+_BAR_WIDTH = 10
+_MARKDOWN = re.compile(
+    r"^#{1,6} +(?P<heading>.+)|(?<![\w*])\*\*(?P<bold>[^*\s][^*\n]*)\*\*|^(?P<indent> *)[*-] (?=\D)|^\|[-:| ]+\|\n",
+    re.M,
+)
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def markdown(text: str) -> Text:
+    """Headings, bold and bullets. All else stays as the model wrote it: no link, image or tag is live."""
+    text, styled, at = printable(text), Text(), 0
+    for found in _MARKDOWN.finditer(text):
+        styled.append(text[at : found.start()])
+        if found["heading"]:
+            styled.append(found["heading"].replace("**", ""), "bold underline")
+        elif found["bold"]:
+            styled.append(found["bold"], "bold")
+        elif found["indent"] is not None:
+            styled.append(f"{found['indent']}• ")
+        at = found.end()
+    return styled.append(text[at:])
+
+
+def question(question: Question, between_options: str = "\n") -> Text:
+    options = [
+        Text.assemble(plain(f"{label}. ", "bold"), plain(text))
+        for label, text in question.options.items()
+        if text != label
+    ]
+    parts = [plain(question.text, "bold"), Text(between_options).join(options), plain(question.context or "", "dim")]
+    return Text("\n").join(filter(None, parts))
+
+
+def preview(item: Question) -> Text:
+    """How a question was read, in short."""
+    lines = [
+        one_line(item.text, 160),
+        *(
+            f"  {one_line(wording.option(item, label), 100)}{'  ← key' * (label == item.gold)}"
+            for label in item.options
+        ),
+    ]
+    return Text("\n".join(lines + ([f"  context: {one_line(item.context, 100)}"] if item.context else [])))
+
+
+def verdict(trace: Trace, run: Run, result: Verdict, working: bool = False) -> Text:
+    """While the panel is `working`, nothing is shown as the answer until it is certain."""
+    lines, cautions = [], wording.cautions(trace, run, result)
+    if trace.status == "pending":
+        lines.append(Text("The panel is working…" if working else "No verdict: this question is unfinished.", "italic"))
+    else:
+        mark, colour = ("✘", "red") if Flag.WRONG in result.flags or not result.agent else ("✔", "green")
+        support = plain(" · ".join(wording.support(trace, result)))
+        lines.append(
+            Text.assemble(
+                plain(f"{mark} {one_line(wording.headline(trace, result), 400)}", f"bold {colour}"), "   ", support
+            )
+        )
+        notes = (
+            "The answer is certain; the other scores and the reasons are on their way."
+            if working
+            else " · ".join(cautions)
+        )
+        lines.append(Text(" ").join(filter(None, [plain(wording.why(result), "dim"), plain(notes, "yellow")])))
+    lines += [plain(wording.key_line(trace, result), "bold"), plain(wording.starter_notice(run), "yellow")]
+    return Text("\n").join(filter(None, lines))
+
+
+def chain_title(chain: Chain, starred: bool = False) -> Text:
+    facts = [f"{'★ ' * starred}{chain.agent}: {one_line(chain.answer or 'no answer', 30)}", *wording.chain_notes(chain)]
+    return Text(one_line(" · ".join(facts)))
+
+
+def heat(share: float) -> str:
+    return f"#ffffff on {_HEAT[round(share * 5)]}"
+
+
+def score(value: float | None, selected: bool = False, absent: str = "·") -> Text:
+    shown = absent if value is None else f"{round(value, 1):g}{_SHADES[round(value)]}"
+    return Text(
+        f"[{shown:^4}]" if selected else f" {shown:^4} ", "dim" if value is None else heat(value / 5), justify="center"
+    )
+
+
+def distribution(chances: list[float]) -> Text:
+    bars = wording.spread(chances)
+    return Text("  ").join(
+        Text.assemble(f"{n}", (bars[n], "cyan"), (f"{chance:.0%}", "dim")) for n, chance in enumerate(chances)
+    )
+
+
+def cell(cell: "Cell") -> Text:
+    if cell.bar is not None:
+        full, eighths = divmod(round(cell.bar * _BAR_WIDTH * 8), 8)
+        bar = ("█" * full + " ▏▎▍▌▋▊▉"[eighths].strip()).ljust(_BAR_WIDTH)
+        return Text.assemble((bar, "cyan"), f" {cell.text:>6}", no_wrap=True)
+    return (
+        plain(cell.text) if cell.heat is None else Text(f"{cell.text}{_SHADES[round(cell.heat * 5)]}", heat(cell.heat))
+    )
+
+
+def snippet(marked: str) -> Text:
+    """A search snippet, whose matches stand between the control characters 2 and 3."""
+    parts = re.split("[\x02\x03]", " ".join(marked.split()))
+    return Text.assemble(*(plain(part, "bold reverse" if n % 2 else "") for n, part in enumerate(parts)))
+
+
+def mean(result: Verdict, agent: str) -> str:
+    return figure(result.means[agent]) if agent in result.means else ""
