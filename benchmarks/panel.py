@@ -52,7 +52,9 @@ def peertui(*arguments, stdin=None):
 @click.option("--questions", default=16, show_default=True)
 @click.option("--rounds", default=3, show_default=True)
 @click.option("--panel", default="--panel starter", show_default=True, help="The options that choose the models.")
-@click.option("--server", default=shutil.which("llama-server"), help="llama-server, built natively from the same source.")
+@click.option(
+    "--server", default=shutil.which("llama-server"), help="llama-server, built natively from the same source."
+)
 @click.option("--server-flags", help="By default, the fastest of a few settings on the first round's last model.")
 @click.option("--only", default="plain,server,limit,decisive,one", show_default=True, help="The contenders to run.")
 @click.option("--results", type=Path, default=".cache/bench.jsonl", show_default=True)
@@ -76,7 +78,9 @@ def main(source, questions, rounds, panel, server, server_flags, only, results):
         if "limit" in only:
             times["limit"] = baselines.limit(stages, threads)
         if "one" in only:  # another question each round, since agreement decides how soon a verdict is certain
-            times["one_all"], times["one_verdict"], alone = peertui("run", source, "--sample", 1, "--seed", number, *panel)
+            times["one_all"], times["one_verdict"], alone = peertui(
+                "run", source, "--sample", 1, "--seed", number, *panel
+            )
             times["one_plain"] = baselines.plain(alone, threads)
         tokens = sum(call.tokens for stage in stages for calls in stage.questions for call in calls)
         done.append({"seconds": times, "server_flags": server_flags, "tokens": tokens})

@@ -14,7 +14,7 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, width: int = 200) -> str:
-    line = " ".join(printable(text[: width * 4]).split())
+    line = re.sub(r"[\n\t\u2028\u2029]\s*", " ", printable(text[: width * 4]).strip())
     return line if len(line) <= width else line[: width - 1] + "…"
 
 

@@ -1,7 +1,7 @@
 """Lists of runs and questions, read from indexes so that they stay quick however much is stored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any, Literal
 
@@ -44,7 +44,7 @@ class QuestionLine:
     winner: str | None
     answer: str | None
     gold: str | None
-    snippet: str
+    snippet: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +121,7 @@ def lines(database: Database, ids: Sequence[int], text: str = "") -> list[Questi
             chosen = SEARCH.c.rowid.between(min(ids), max(ids)), (SEARCH.c.rowid + 0).in_(ids)
             query = select(SEARCH.c.rowid, search.snippet()).where(search.matches(text), *chosen)
             snippets = {row[0]: row[1] for row in sql.execute(query)}
-    return [QuestionLine(*rows[id], snippets.get(id, "")) for id in ids if id in rows]
+    return [replace(QuestionLine(*rows[id]), snippet=snippets.get(id, "")) for id in ids if id in rows]
 
 
 def distinct(database: Database, name: Literal["topic", "winner"], run: int | None) -> list[str]:

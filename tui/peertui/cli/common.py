@@ -30,16 +30,31 @@ def panel_options(command: Command) -> Command:
     folder = click.Path(exists=True, file_okay=False, path_type=Path)
     options = [
         click.option("--panel", metavar="NAME", help="A panel from `peertui panels list`."),
-        click.option("--model", "-m", "models", metavar="MODEL", multiple=True, help="A GGUF's path or name, repo:QUANT, or URL#model. Repeat it, strongest first."),
-        click.option("--rule", type=click.Choice(RULES), default="peer", show_default=True, help="How the answer is chosen."),
-        click.option("--review", type=click.Choice(["full", "decisive"]), default="full", show_default=True, help="decisive: only the scores that can change an answer, and no reasons."),
+        click.option(
+            "--model",
+            "-m",
+            "models",
+            metavar="MODEL",
+            multiple=True,
+            help="A GGUF's path or name, repo:QUANT, or URL#model. Repeat it, strongest first.",
+        ),
+        click.option(
+            "--rule", type=click.Choice(RULES), default="peer", show_default=True, help="How the answer is chosen."
+        ),
+        click.option(
+            "--review",
+            type=click.Choice(["full", "decisive"]),
+            default="full",
+            show_default=True,
+            help="decisive: only the scores that can change an answer, and no reasons.",
+        ),
         click.option("--max-tokens", type=POSITIVE, metavar="N", help="The longest chain, thinking aside."),
         click.option("--seed", type=int, default=0, show_default=True, help="For sampling."),
         click.option("--self-review", is_flag=True, help="Agents also score their own chains, and those scores count."),
         click.option("--side-by-side", is_flag=True, help="A judge reads all the chains at once."),
         click.option("--prompts", type=folder, help="A folder of your own templates: see `peertui prompts`."),
         click.option("--fresh", is_flag=True, help="Compute everything, reusing no stored work."),
-    ]  # fmt: skip
+    ]
     for option in reversed(options):
         command = option(command)
     return command

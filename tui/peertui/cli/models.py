@@ -93,7 +93,7 @@ def remove(names: tuple[str, ...], yes: bool) -> None:
 
     settings = config.load()
     found, panels = library.discover(settings.folders), config.panels(settings)
-    for name in [one for name in names for one in ([m.model for m in panels[name]] if name in panels else [name])]:
+    for name in [one for given in names for one in ([m.model for m in panels[given]] if given in panels else [given])]:
         if not (model := library.locate(name, found)):
             raise PeertuiError(f"There is no model {name}. `peertui models list` shows those found.")
         library.check_ours(model)

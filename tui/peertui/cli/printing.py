@@ -75,7 +75,8 @@ def trace(trace: Trace, run: Run, rule: Rule | None = None, thinking: bool = Fal
         for number, judge in enumerate(names, 1):
             reviews = (trace.reviews.get((judge, name)) for name in names)
             table.add_row(
-                render.plain(f"{number} {judge}"), *(render.score(review and review.score) for review in reviews)
+                render.plain(f"{number} {judge}"),
+                *(render.score(review.score if review else None) for review in reviews),
             )
         table.add_row("mean", *(render.score(result.means.get(name)) for name in names))
         out.print(table, "")

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 
 import click
 from rich import progress as bars
@@ -93,7 +93,7 @@ def execute(store: Store, run: Run, pool: Pool, complete: bool = False) -> None:
     live = Live(get_renderable=watch.view, console=console(aside=True), transient=True, refresh_per_second=3)
     try:
         with (
-            live if sys.stderr.isatty() else suppress(),
+            live if sys.stderr.isatty() else nullcontext(),
             closing(pipeline.execute(store, run, pool, complete)) as events,
         ):
             for event in events:

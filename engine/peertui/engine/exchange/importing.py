@@ -140,7 +140,7 @@ def _read(path: Path) -> list[tuple[Run, list[Trace]]]:
 def _add(groups: list[tuple[Any, _Group]], record: _Record) -> None:
     origin = record.run if isinstance(record.run, dict) and "settings" in record.run else None
     group = next((group for known, group in reversed(groups) if known == origin), None) or _Group(
-        origin and _run(origin)
+        _run(origin) if origin else None
     )
     position = len(group.traces) if record.position is None or not origin else record.position
     trace = _trace(record, position)
@@ -185,7 +185,8 @@ def _trace(record: _Record, position: int) -> Trace:
     status = record.status or ("done" if record.chains else "pending")
     trace = Trace(question, position, status, failures=record.failures, marks=record.marks or Marks())
     for seat, given in enumerate(record.chains):
-        chain = trace.chains[given.agent] = Chain(**vars(given) | {"seat": seat if given.seat is None else given.seat})
+        given.seat = seat if given.seat is None else given.seat
+        chain = trace.chains[given.agent] = Chain(**vars(given))
         if "answer" not in given.model_fields_set:
             chain.answer = stated_answer(chain.text, options)
     scored = [Review(**vars(given)) for given in record.reviews or [] if given.score is not None]

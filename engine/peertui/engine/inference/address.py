@@ -2,9 +2,13 @@
 
 import ipaddress
 from collections.abc import Iterable
+from typing import Protocol
 from urllib.parse import urlsplit
 
-from peertui.models.settings import Agent
+
+class Placed(Protocol):
+    @property
+    def url(self) -> str | None: ...
 
 
 def host(url: str) -> str:
@@ -19,7 +23,7 @@ def is_loopback(url: str) -> bool:
         return name == "localhost"
 
 
-def privacy_notice(agents: Iterable[Agent]) -> str:
+def privacy_notice(agents: Iterable[Placed]) -> str:
     urls = [agent.url for agent in agents if agent.url]
     hosts = ", ".join(dict.fromkeys(map(host, urls)))
     if all(map(is_loopback, urls)):

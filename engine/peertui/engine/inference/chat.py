@@ -41,8 +41,8 @@ class Chat:
         self.stops = frozenset(token for token in special if llama.llama_vocab_is_eog(self._vocab, token))
         self.stops |= {llama.llama_vocab_eos(self._vocab), llama.llama_vocab_eot(self._vocab)}
         length = ctypes.c_int32()
-        suppressed = llama.llama_vocab_get_suppress_tokens(self._vocab, ctypes.pointer(length))  # type: ignore[arg-type]
-        self.suppressed: list[int] = suppressed[: length.value] if suppressed else []  # type: ignore[index]
+        suppressed = llama.llama_vocab_get_suppress_tokens(self._vocab, ctypes.pointer(length))
+        self.suppressed: list[int] = suppressed[: length.value] if suppressed else []
         marks = (llama.llama_vocab_get_text(self._vocab, token).decode(errors="replace") for token in special)
         self._marks = [mark for mark in marks if len(mark) > 1 and mark.strip("▁ \n\t\r")]
 

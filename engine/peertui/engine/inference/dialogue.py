@@ -95,7 +95,7 @@ class Dialogue:
             if chosen is None:
                 raise PeertuiError(f"the reply did not begin as asked: {text[:80]!r}")
             heading = re.escape(opening.then.strip())
-            return replace(chosen, text=re.sub(rf"^[\s*.)]*(?:{heading}[\s*]*)?", "", chosen.text))
+            return replace(chosen, text=re.sub(rf"(?s)^(?:.{{0,40}}?{heading}|[\s.)]*)[\s*]*", "", chosen.text))
         if request.closing and not (request.closed and request.closed(text)):
             asked = [_message("assistant", text or thinking), _message("user", instruction(request.closing))]
             chosen = _choose(request.closing, self._complete(messages + asked, CHOICE_TOKENS, quiet=True), reply)

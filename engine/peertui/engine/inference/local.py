@@ -52,7 +52,8 @@ class LocalModel:
                 strikes += 1
                 if alone and strikes >= STRIKES:
                     raise PeertuiError(f"{self.agent.model} keeps crashing: {crash}") from crash
-                if alone and todo.pop(batch[0][0], None):
+                if alone and batch[0][0] in todo:
+                    del todo[batch[0][0]]
                     yield Failed(batch[0][0], str(crash))
                 elif strikes == STRIKES - 1:
                     alone, strikes = True, 0

@@ -1,7 +1,7 @@
 """llama.cpp through its C API: devices, a model, and a cache shared by many sequences. For the child process only."""
 
 import ctypes
-import sys
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,13 +14,14 @@ from peertui.engine.inference.hardware import Gpu
 from peertui.engine.inference.scheduler import Feed, Logits
 
 _GPU, _INTEGRATED_GPU = 1, 2
+_WARNING, _ERROR = 3, 4
 _EXPERTS = r"blk\.({})\.ffn_(up|down|gate|gate_up)_(ch|)exps"
 
 
 @llama.llama_log_callback  # type: ignore[untyped-decorator]
 def _log(level: int, text: bytes, _: object) -> None:
-    sys.stderr.buffer.write(text)  # the parent reads this to explain a failure
-    sys.stderr.buffer.flush()
+    if level in (_WARNING, _ERROR):  # the parent reads these to explain a failure
+        os.write(2, text)
 
 
 llama.llama_log_set(_log, ctypes.c_void_p())

@@ -7,6 +7,7 @@ from typing import Protocol
 from peertui.models.records import Finish
 from peertui.models.settings import Sampling
 
+GREEDY = Sampling(temperature=0)
 OMITTED = "[… earlier reasoning omitted …] "
 # A frame is a model's chat template, rendered once around these two marks.
 SYSTEM, USER = "\ue000system\ue000", "\ue000user\ue000"
@@ -48,7 +49,7 @@ class Choice:
 class Request:
     prompt: Prompt
     max_tokens: int
-    sampling: Sampling = Sampling(temperature=0)
+    sampling: Sampling = GREEDY
     seed: int = 0
     thinking_tokens: int = 0
     opening: Choice | None = None  # made before the text

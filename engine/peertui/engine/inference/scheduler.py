@@ -113,7 +113,9 @@ class Scheduler:
 
     def _decode(self, tasks: list[Task], each: int) -> None:
         """A task that has caught up with its tokens gets its logits, and says what comes next."""
-        feeds = [Feed(t.sequence, t.decoded, t.tokens[t.decoded : t.decoded + each], t.undecoded == each) for t in tasks]
+        feeds = [
+            Feed(t.sequence, t.decoded, t.tokens[t.decoded : t.decoded + each], t.undecoded == each) for t in tasks
+        ]
         self._free -= each * len(tasks)
         for task, logits in zip(tasks, self.decoder.decode(feeds), strict=True):
             task.decoded += each

@@ -33,7 +33,9 @@ _SUPPOSING = re.compile(
 _NO_CHOICE = re.compile(r"[\s:]*(?:none|neither|not|cannot|unknown|both)\b", re.I)
 _ALSO = re.compile(r"[^.\n]*?\b(?:and|or) (?:\(([A-J])\)|([A-J])[.)] )")
 _DISMISSING = re.compile(r"[,;]|\b(?:not|because|since|as|while|whereas|than|unlike)\b")
-_WORD_GOES_ON = re.compile(r" (?!(?:is|because|as|since|and|or|which|with)\b)[a-z]")
+_WORD_GOES_ON = re.compile(
+    r" (?!(?:is|because|as|since|and|or|which|with|given|based|due|for|here|in|porque|ya)\b)[a-z]"
+)
 _FINAL_LINE = re.compile(r"final answer\W*?[:：][\s*]*(.+)", re.I)
 
 
@@ -80,10 +82,10 @@ def _labels(text: str, options: dict[str, str], whole: bool = False) -> set[str]
     if letter is None or (spelled and letter[2] and _WORD_GOES_ON.match(text, letter.end(2))):
         return spelled
     first, end = letter[letter.lastindex or 0].upper(), letter.end()
-    if letter[2] in ("A", "I") and _WORD_GOES_ON.match(text, letter.end(2)):
-        return set()  # the article or the pronoun
     after = text[end:].lstrip(" .:)–-")
     named = _spelled(after, options, whole=True)
+    if letter[2] and _WORD_GOES_ON.match(text, letter.end(2)) and first not in _spelled(after, options):
+        return set()  # "A patient", "B cells"
     if whole and ((after.strip() and not named) or re.search(r"\n\W*[A-Za-z][.)] ", text)):
         return set()  # a sentence, or a walk through the options
     labels = {first} | (named if first not in named else set())  # a letter beside another option's text is no answer
@@ -94,7 +96,7 @@ def _labels(text: str, options: dict[str, str], whole: bool = False) -> set[str]
             break
         labels.add(more[more.lastindex or 0].upper())
         end = more.end()
-    also = _ALSO.match(text[end:].lstrip("."))
+    also = _ALSO.match(text, end)
     return labels | {also[1] or also[2]} if also and not _DISMISSING.search(also[0]) else labels
 
 

@@ -4,6 +4,7 @@ from peertui.engine.method.rules import TESTS
 from peertui.engine.method.verdicts import SOUND, missing_reviews
 from peertui.engine.text import count, figure, one_line
 from peertui.models.records import Chain, Flag, Question, Review, Run, Status, Trace, Verdict
+from peertui.models.settings import Rule
 
 STARTER_NOTICE = "The starter models are far too small to know medicine: they show the method, and are often wrong."
 _LEADS = {
@@ -55,6 +56,11 @@ def cautions(trace: Trace, run: Run, verdict: Verdict) -> list[str]:
         f"every {'reviewed ' if left else ''}chain scored under {SOUND}": Flag.LOW in verdict.flags,
     }
     return [note for note, applies in notes.items() if applies]
+
+
+def rule_meaning(rule: Rule) -> str:
+    first, then = TESTS[rule][:2]
+    return f"{_LEADS[first]}; then {_LEADS.get(then, 'the order of the panel')}"
 
 
 def why(verdict: Verdict) -> str:

@@ -116,7 +116,7 @@ def _locate(member: Member, models: Sequence[library.Model]) -> library.Model | 
 def _agent(member: Member, model: library.Model | None, pool: Pool, progress: facts.Progress) -> Agent:
     given = member.model_dump(exclude_none=True)
     sampling = Sampling(**{field.name: given.pop(field.name) for field in fields(Sampling) if field.name in given})
-    agent = Agent(**{"name": model.name if model else member.model} | given, sampling=sampling)
+    agent = Agent(given.pop("name", model.name if model else member.model), sampling=sampling, **given)
     if model is None:
         return replace(agent, identity=config.typed(member))
     template = member.template and (paths.config().parent / Path(member.template).expanduser()).read_text("utf-8-sig")

@@ -205,7 +205,7 @@ def _context(given: Sequence[Any], fields: dict[str, Any]) -> str:
     value = next(filter(None, given), None)
     labels = fields.get("LABELS")
     if isinstance(value, dict):
-        value, labels = value.get("contexts"), value.get("labels")
+        labels, value = value.get("labels"), value.get("contexts") or list(value.values())
     if not isinstance(value, list):
         return _text(value)
     headed = isinstance(labels, list) and len(labels) == len(value)

@@ -74,7 +74,8 @@ def _delimited(text: str, delimiter: str, strict: bool) -> Cells:
     """Quotes that are part of a cell's text are kept; one that is never closed would swallow the rows after it."""
     csv.field_size_limit(limits.FILE_BYTES)
     lines = io.StringIO(text, newline="").readlines()
-    reader, cells, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), [], 0
+    reader, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 0
+    cells: Cells = []
     for row in reader:
         if len(cells) > 2 * limits.QUESTIONS:
             raise PeertuiError(f"it has over {limits.QUESTIONS:,} questions, which is the limit. Split it")

@@ -43,7 +43,9 @@ def rows(text: str, notes: list[str]) -> Iterator[grid.Row]:
         )
         counts_on = value == number + 1 and (gap or not number or not lettered) and (seen or not number or gap)
         follows_on = not part and (seen == "key" or (seen and (value or (gap and not (seen == "note" and number)))))
-        stands_alone = not (lettered or part or number) and (gap or (blocks and blocks[-1][1][-1].rstrip().endswith("?")))
+        stands_alone = not (lettered or part or number) and (
+            gap or (blocks and blocks[-1][1][-1].rstrip().endswith("?"))
+        )
         if not blocks or (counts_on and (number or seen or _is_title(blocks[-1][1]))) or follows_on or stands_alone:
             blocks.append((at, [line[numbered.end() :] if numbered else line]))
             seen, number = "", value or number

@@ -14,7 +14,7 @@ from peertui.models.records import YES_NO_MAYBE, Question
 Kind = Literal["open", "yes-no"]
 
 OPTION_LINE = re.compile(
-    r"^[ \t]*(?:[-*•+✓][ \t]*)?(?:\*\*)?[(\[（]?([A-Za-z])(?:[)\]）、．]|[.:](?=\s|[A-Z][a-z])|[ \t]+[-–](?=\s)|\t)(?:\*\*)?[ \t]*",
+    r"^[ \t]*(?:[-*•+✓][ \t]*)?(?:\*\*)?[(\[（]?([A-Za-z])(?:[)\]）、．]|[.:](?=[\s*]|[A-Z][a-z])|[ \t]+[-–](?=\s)|\t)(?:\*\*)?[ \t]*",
     re.M,
 )
 _NUMBER_LINE = re.compile(r"^[ \t]*\(?(\d{1,2})[.)][ \t]+", re.M)

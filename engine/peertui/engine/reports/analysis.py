@@ -13,7 +13,7 @@ from peertui.engine.method.rules import select
 from peertui.engine.method.verdicts import missing_reviews
 from peertui.engine.reports import calibration
 from peertui.engine.reports.statistics import FOLDS, Figure, Paired, auc, correlation, folds, number
-from peertui.models.records import Run, Trace
+from peertui.models.records import Chain, Review, Run, Trace
 from peertui.models.settings import RULES, Rule
 from peertui.models.store import Store
 
@@ -217,8 +217,9 @@ class Analysis:
             for name in self.names
         }
         for trace in self.traces:
-            done = [(c.agent, "chains", c) for c in trace.chains.values()]
-            for name, kind, work in [*done, *((r.judge, "reviews", r) for r in trace.reviews.values())]:
+            done: list[tuple[str, str, Chain | Review]] = [(c.agent, "chains", c) for c in trace.chains.values()]
+            done += [(r.judge, "reviews", r) for r in trace.reviews.values()]
+            for name, kind, work in done:
                 own = cost[name]
                 own[kind] += 1
                 own["reused"] += work.reused

@@ -45,7 +45,7 @@ class Plan:
             *(
                 Judge.plan(trace, agent, of, settings, Work.REASONS in work, again)
                 for trace in traces
-                for of in self._to_review(trace, agent.name, work)
+                for of in self.to_review(trace, agent.name, work)
             ),
         ]
 
@@ -59,7 +59,7 @@ class Plan:
             return "failed" if trace.failures and decisive else "decided"
         return "pending"
 
-    def _to_review(self, trace: Trace, judge: str, work: Work) -> list[str]:
+    def to_review(self, trace: Trace, judge: str, work: Work) -> list[str]:
         missing = missing_reviews(trace, self.run)
         if Work.DECIDING_SCORES in work:  # one at a time, since each score may settle the question
             worth = needed(trace, missing, self.run.settings) if trace.status == "pending" else []

@@ -1,0 +1,103 @@
+"""Check offload, step-down, swapping and speed with random weights in a real shape. Needs no download.
+
+Without a GPU, the same checks run against RAM.
+"""
+
+import json
+import os
+import subprocess
+import tempfile
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import psutil
+
+import baselines
+import panel
+import random_model
+from peertui.engine.inference import fit, hardware
+from peertui.engine.inference.pool import Pool
+from peertui.engine.inference.requests import Notice, Prompt, Ready, Reply, Request
+from peertui.engine.inference.shape import read_shape
+from peertui.engine.questions.demo import QUESTIONS
+from peertui.engine.text import gigabytes
+from peertui.models.settings import Agent
+
+SIZES = {"8b": random_model.LLAMA_8B, "3b": random_model.LLAMA_3B, "tiny": random_model.Size(1024, 2, 8, 8, 256)}
+REQUESTS = [Request(Prompt("Be brief.", "Why?", ()), 4)]
+
+
+def check(name, passed, detail):
+    click.echo(f"{'ok    ' if passed else 'FAILED'} {name}: {detail}")
+    return passed
+
+
+def check_memory(agents):
+    with closing(Pool()) as pool, closing(Pool()) as probe:
+
+        def free():
+            machine = probe.machine()
+            return sum(gpu.free for gpu in machine.gpus) if machine.gpus else machine.free
+
+        def kinds(reports, kind):
+            return [report for report in reports if isinstance(report, kind)]
+
+        gpu, before = bool(probe.machine().gpus), free()
+        pool.prepare(agents, {agent.name: read_shape(agent.path) for agent in agents}, fit.Demand())
+        pool.resident = False
+        first, second = pool.backends.values()
+        device = kinds(pool.generate(agents[0], REQUESTS), Ready)[0].device
+        loaded, pid = free(), first.process.pid
+        used = before - loaded if gpu else psutil.Process(pid).memory_info().rss
+        planned = sum(first.placement.vram) + fit.GPU_MARGIN if gpu else first.placement.ram
+        yield check("offload", gpu != device.startswith("CPU"), device)
+        yield check("estimate", planned / 3 < used <= planned, f"{gigabytes(used)} used, {gigabytes(planned)} planned")
+
+        list(pool.generate(agents[1], REQUESTS))
+        growth = loaded - free()
+        yield check(
+            "swap", not psutil.pid_exists(pid) and growth < used / 2, f"{gigabytes(growth)} more in use than before"
+        )
+
+        second.close()
+        first.placement = replace(first.placement, cells=1 << 23, ram=10**13)  # a cache that no machine has room for
+        reports = list(pool.generate(agents[0], REQUESTS))
+        notices = [notice.text for notice in kinds(reports, Notice)]
+        yield check("step-down", bool(notices and kinds(reports, Reply)), " ".join(notices))
+
+
+@click.command(help=__doc__)
+@click.option("--size", type=click.Choice(SIZES), default="8b", show_default=True)
+@click.option("--questions", default=64, show_default=True)
+@click.option("--tokens", default=256, show_default=True, help="In a chain; a reason has a quarter as many.")
+@click.option("--server", help="A llama-server to compare with as well.")
+def main(size, questions, tokens, server):
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["PEERTUI_HOME"] = folder
+        files = [random_model.write(Path(folder, f"{n}.gguf"), size=SIZES[size], seed=n, weights="q4") for n in (1, 2)]
+        results = list(check_memory([Agent(file.stem, str(file)) for file in files]))
+
+        agent = "[[panels.p.agents]]\nmodel = {}\nmax_tokens = {}\nreason_tokens = {}\n"
+        Path(folder, "config.toml").write_text(
+            "".join(agent.format(json.dumps(str(f)), tokens, tokens // 4) for f in files)
+        )
+        bank = [
+            {"question": f"Case {n}. {QUESTIONS[n % 3].text}", "options": QUESTIONS[n % 3].options}
+            for n in range(questions)
+        ]
+        Path(folder, "bank.json").write_text(json.dumps(bank))
+        for command in (["panels", "use", "p"], ["doctor"]):  # doctor hashes each file, which happens only once
+            subprocess.run([panel.PEERTUI, *command], check=False, capture_output=True)
+        threads = hardware.measure(()).threads
+        ours, _, stages = panel.peertui("run", Path(folder, "bank.json"))
+        others = {"plain": baselines.plain(stages, threads)}
+        others |= {"server": baselines.server(stages, threads, server, panel.SERVER_FLAGS[0])} if server else {}
+        for name, seconds in others.items():
+            click.echo(f"speed: {ours:.1f} s against {seconds:.1f} s for {name}, {seconds / ours:.2f}x")
+    raise SystemExit(not all(results))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""Measure the rules, decisive review and answer extraction on recorded data."""
+
+import json
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from peertui.engine.exchange.importing import import_files
+from peertui.engine.method.answers import stated_answer
+from peertui.engine.method.verdicts import verdict
+from peertui.engine.reports.analysis import Analysis
+from peertui.engine.runs.plan import Plan, Work
+from peertui.models.store import Store
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.group(help=__doc__)
+def main():
+    pass
+
+
+@main.command()
+@click.argument("files", nargs=-1, type=FILE)
+def rules(files):
+    """Accuracy by rule, and the reviews that --review decisive saves, for runs in the exchange format."""
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(Path(folder, "recorded.db"))
+        for imported in import_files(store, files):
+            analysis = Analysis(store, imported.run)
+            rights = {"best agent": analysis.agents[analysis.best_agent], "any agent": analysis.oracle}
+            rights |= {rule: analysis.right(rule) for rule in analysis.winners}
+            figures = [f"{name} {right.sum()} ({right.mean():.1%})" for name, right in rights.items()]
+            saved = f"; decisive saves {reviews_saved(analysis.traces, imported.run):.1%}" if analysis.reviewed else ""
+            click.echo(f"{imported.path.stem}: {', '.join(figures)}{saved}")
+
+
+def reviews_saved(traces, run):
+    """Replays the real plan, taking each score that it asks for from the record."""
+    run = replace(run, settings=replace(run.settings, review="decisive"))
+    plan, made, whole = Plan(run, lone=False, resident=True), 0, 0
+    for full in traces:
+        trace = replace(full, reviews={}, status="pending")
+        for judge, work in plan.turns():
+            while work == Work.DECIDING_SCORES and (chosen := plan.to_review(trace, judge.name, work)):
+                trace.reviews[judge.name, chosen[0]] = full.reviews[judge.name, chosen[0]]
+        assert verdict(trace, run).answer == verdict(full, run).answer
+        made, whole = made + len(trace.reviews), whole + sum(judge != agent for judge, agent in full.reviews)
+    return 1 - made / whole
+
+
+@main.command()
+@click.argument("file", type=FILE)
+def extraction(file):
+    """Agreement with `stated_answer`, on JSON Lines that also have `response` and `options`."""
+    cases = list(map(json.loads, file.read_text("utf-8").strip().split("\n")))
+    pairs = [(stated_answer(case["response"], case["options"]), case["stated_answer"]) for case in cases]
+    agree, wrong = (
+        sum(ours == theirs for ours, theirs in pairs),
+        sum(ours not in (None, theirs) for ours, theirs in pairs),
+    )
+    click.echo(
+        f"{len(cases)} replies: {agree} agree ({agree / len(cases):.1%}), {wrong} wrong letters ({wrong / len(cases):.1%})"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,321 @@
+import csv
+import io
+import json
+import zipfile
+from datetime import datetime
+from pathlib import Path
+
+import openpyxl
+import pyarrow
+import pyarrow.parquet
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from peertui.engine import limits
+from peertui.engine.questions import bank, typed
+from peertui.models.errors import PeertuiError
+from peertui.models.records import YES_NO_MAYBE
+from support import CASES, LITERALS, OPTIONS, write_lines
+
+EXPECTED = json.loads((CASES / "bank_expected.json").read_text("utf-8"))
+HEADER = ["question", *"ABCD", "answer"]
+ROWS = [[one["question"], *one["options"].values(), one["gold"]] for one in EXPECTED]
+
+
+def read(path, *arguments):
+    return [
+        {"question": q.text, "options": q.options, "gold": q.gold} for q in bank.read(Path(path), *arguments).questions
+    ]
+
+
+def table(rows, name="bank.csv", encoding="utf-8", **dialect):
+    with Path(name).open("w", encoding=encoding, newline="") as file:
+        csv.writer(file, **dialect).writerows(rows)
+    return name
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save("bank.xlsx")
+    return book
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Which drug?\nA. Vitamin K\nB. Protamine\nC. Naloxone",
+        "Which drug?\r\n\r\n a) Vitamin K\r\n b) Protamine\r\n c) Naloxone\r\n",
+        "Which drug? (A) Vitamin K (B) Protamine (C) Naloxone",
+        "Which drug? A) Vitamin K, B) Protamine, C) Naloxone",
+        "Which drug? A. Vitamin K B. Protamine C. Naloxone",
+        "Which drug?\nA: Vitamin K   B: Protamine\nC: Naloxone",
+        "Which drug?\nOptions:\n- A - Vitamin K\n- B - Protamine\n- C - Naloxone",
+        "Which drug?\n1. Vitamin K\n2. Protamine\n3. Naloxone",
+        "Which drug?\n**A.** Vitamin K\n**B.** Protamine\n**C.** Naloxone\n\nAnswer: B",
+    ],
+)
+def test_options_typed_in_the_usual_ways(text):
+    question = typed.question(text)
+    assert (question.text, question.options) == ("Which drug?", OPTIONS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "He lacks vitamin A. He also has hepatitis B. What now?",
+        "Compare (a) heparin and (b) warfarin.",
+        "Explain each:\n1. fever\n2. cough",
+        "Is A. fumigatus more common than B. cereus?",
+    ],
+)
+def test_prose_is_not_taken_for_options(text):
+    assert (typed.question(text).text, typed.question(text).options) == (text, {})
+
+
+def test_letters_inside_options_and_keys_after_them():
+    question = typed.question("Which virus? A. Hepatitis B. B. Hepatitis C. C. Neither. Answer: B")
+    assert (list(question.options.values()), question.gold) == (["Hepatitis B.", "Hepatitis C.", "Neither."], "B")
+
+
+def test_a_context_makes_a_yes_no_question_unless_it_asks_what():
+    assert typed.question("Amblyopia: is the loss permanent?", context="…").options == YES_NO_MAYBE
+    assert typed.question("What did the trial find?", context="…").options == {}
+
+
+@pytest.mark.parametrize("arguments", [("  ",), ("Q?", ["one"]), ("Q?", list("abcdefghijk")), ("x" * 200_001,)])
+def test_a_question_past_the_limits_is_refused(arguments):
+    with pytest.raises(PeertuiError, match="Cannot ask that"):
+        typed.question(*arguments)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.from_regex(r"[a-z]{3,9}( [a-z0-9]{2,9}){0,4}", fullmatch=True), min_size=2, max_size=10),
+    st.sampled_from(["\n{}. ", " ({}) ", "\n{}) "]),
+    st.text(),
+)
+def test_typed_options_come_back_as_typed(options, mark, noise):
+    text = "Which is it?" + "".join(mark.format(chr(65 + n)) + option for n, option in enumerate(options))
+    assert list(typed.question(text).options.values()) == options
+    assert typed.split(noise).stem or not typed.tidy(noise)
+
+
+@pytest.mark.parametrize("path", sorted(CASES.glob("bank_*")), ids=lambda path: path.name)
+def test_banks_as_people_save_them(path):
+    assert read(path) == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("header", [[HEADER], []])
+def test_separators_encodings_and_no_header(encoding, delimiter, header):
+    assert read(table(header + ROWS, encoding=encoding, delimiter=delimiter)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        lambda row: f"({row[-1].lower()})",
+        lambda row: row[ord(row[-1]) - 64],
+        lambda row: ord(row[-1]) - 64,
+        lambda row: ord(row[-1]) - 65,
+        lambda row: f"Option {row[-1]}",
+    ],
+)
+def test_keys_as_letters_text_or_numbers(key):
+    assert read(table([HEADER, *([*row[:-1], key(row)] for row in ROWS)])) == EXPECTED
+
+
+def test_a_numeric_key_of_unknown_base_names_the_option_that_settles_it(cli):
+    path = CASES / "refuse_numeric_key_base_unknown.csv"
+    assert "--key-base 0 or --key-base 1" in cli("run", path, "--dry-run", code=1).output
+    assert [record["gold"] for record in cli("run", path, "--dry-run", "--json", "--key-base", 1).records] == ["A", "B"]
+
+
+def test_all_bad_rows_are_reported_at_once_by_number(cli):
+    assert "row 4: the key 'F'" in cli("run", CASES / "refuse_key_not_an_option.csv", code=1).output
+    rows = [
+        HEADER,
+        ["", *"abcd", "A"],
+        ROWS[0],
+        ["Gap?", "a", "", "c", "d", "A"],
+        [*ROWS[0], "extra"],
+        ["One?", "a", "", "", "", "A"],
+    ]
+    message = cli("run", table(rows), code=1).output
+    assert [line.split(":")[0].strip() for line in message.splitlines()[1:-1]] == ["row 2", "row 4", "row 5", "row 6"]
+    Path("open.csv").write_text('question,A,B,answer\n"Never closed?,a,b,A\nNext?,a,b,B\n')
+    assert "row 2 opens a quotation mark" in cli("run", "open.csv", code=1).output
+    Path("bad.jsonl").write_text('{"question": "Why?"}\n{"question": \n{"other": 1}\n')
+    assert "line 2: it is not valid JSON" in (message := cli("run", "bad.jsonl", code=1).output) and "line 3" in message
+
+
+def test_a_workbook_with_a_cover_sheet_formats_and_dates():
+    book = workbook(
+        Cover=[["Year 2 exam"], ["Author", "Date"]], Bank=[[], [None, *HEADER], [None, "Risk?", 0.05, 0.5, 1.5, 2, "b"]]
+    )
+    for cell, form in (("C3", "0%"), ("D3", "0.00")):
+        book["Bank"][cell].number_format = form
+    book.save("bank.xlsx")
+    assert read("bank.xlsx") == [
+        {"question": "Risk?", "options": dict(zip("ABCD", ["5%", "0.50", "1.5", "2"], strict=True)), "gold": "B"}
+    ]
+    workbook(Bank=[HEADER, ["Dose?", datetime(2027, 1, 2), "3", "4", "5", "A"]])
+    with pytest.raises(PeertuiError, match="row 2: the spreadsheet turned an option"):
+        read("bank.xlsx")
+    workbook(Heart=[HEADER, *ROWS[:2]], Kidney=[HEADER, *ROWS[2:]])
+    assert [question.topic for question in bank.read(Path("bank.xlsx")).questions] == [
+        "Heart",
+        "Heart",
+        "Kidney",
+        "Kidney",
+    ]
+
+
+@pytest.mark.parametrize("number", ["{}. ", "Q{}: ", ""])
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_plain_text_with_lettered_options(number, gap):
+    blocks = [
+        number.format(n)
+        + one["question"]
+        + "".join(f"\n{k}) {v}" for k, v in one["options"].items())
+        + f"\nAnswer: {one['gold']}"
+        for n, one in enumerate(EXPECTED, 1)
+    ]
+    Path("bank.txt").write_text("Year 2 pool\n\n" * bool(number) + gap.join(blocks), "utf-8")
+    assert read("bank.txt") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda q, options, n: {"question": q, "choices": options, "answer": n},
+        lambda q, options, n: {
+            "question": q,
+            **dict(zip(("opa", "opb", "opc", "opd"), options, strict=True)),
+            "cop": n + 1,
+        },
+        lambda q, options, n: {
+            "qtext": q,
+            "answers": [{"aid": k, "atext": o} for k, o in enumerate(options, 1)],
+            "ra": str(n + 1),
+            "image": "",
+        },
+        lambda q, options, n: {
+            "question": q,
+            "options": dict(zip("ABCD", options, strict=True)),
+            "answer": options[n],
+            "answer_idx": "ABCD"[n],
+        },
+        lambda q, options, n: {"stem": q, "options": [{"text": o, "correct": k == n} for k, o in enumerate(options)]},
+    ],
+)
+def test_the_shapes_of_public_sets_as_json_lines_and_parquet(shape):
+    records = [shape(row[0], row[1:5], ord(row[5]) - 65) for row in ROWS]
+    Path("nested.json").write_text(json.dumps({"version": 1, "exams": {"first": {"data": records}}}, indent=1))
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), "bank.parquet")
+    assert read(write_lines("lines.json", records)) == read("nested.json") == read("bank.parquet") == EXPECTED
+
+
+def test_a_key_among_distractors_does_not_always_come_first():
+    rows = [
+        ["Question", "Correct answer", "Distractor 1", "Distractor 2"],
+        *([f"Q{n}?", "right", "no", "nor"] for n in range(20)),
+    ]
+    questions = read(table(rows))
+    assert {q["options"][q["gold"]] for q in questions} == {"right"} and {q["gold"] for q in questions} == set("ABC")
+
+
+def test_unusual_headers_can_be_named(cli):
+    path = table([["Soru", *"ABCD", "Cevap"], *ROWS])
+    assert "--column question=NAME" in cli("run", path, "--dry-run", code=1).output
+    assert read(path, None, {"question": "Soru", "key": "Cevap"}) == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_any_text_is_read_as_it_stands(encoding):
+    rows = [[f"{text}?", text, "other", "B"] for text in LITERALS]
+    assert [
+        [q["question"], *q["options"].values(), q["gold"]]
+        for q in read(table([["question", "A", "B", "key"], *rows], encoding=encoding))
+    ] == rows
+
+
+def test_sampling_is_seeded_and_images_are_left_out(cli):
+    path = write_lines("bank.jsonl", [{"question": f"Q{n}?", "image": "x.png" * (n % 10 == 0)} for n in range(50)])
+
+    def ids(*options):
+        return [record["id"] for record in cli("run", path, "--dry-run", "--json", *options).records]
+
+    assert len(ids()) == 45 and "Skipped 5 questions needing an image" in cli("run", path, "--dry-run").output
+    assert ids("--sample", 5) == ids("--sample", 5) != ids("--sample", 5, "--seed", 1)
+    assert ids("--limit", 4) == ids()[:4] and ids("--shard", "2/3") == ids()[1::3]
+
+
+def test_benchmarks_are_fetched_once(cli, hub):
+    def exams(text):
+        return json.dumps(
+            {
+                "exams": {
+                    "e": {
+                        "data": [
+                            {
+                                "qid": "1",
+                                "qtext": text,
+                                "ra": "1",
+                                "answers": [{"aid": n, "atext": f"x{n}"} for n in (1, 2)],
+                            }
+                        ]
+                    }
+                }
+            }
+        )
+
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("HEAD_EN/test_HEAD_EN.json", exams("Which?"))
+        archive.writestr("HEAD/test_HEAD.json", exams("¿Cuál?"))
+    abstracts = {str(n): {"QUESTION": f"Is {n}?", "CONTEXTS": ["So."], "final_decision": "no"} for n in (7, 8)}
+    hub.repos = {
+        "GBaker/MedQA-USMLE-4-options": {"phrases_no_exclude_test.jsonl": json.dumps(EXPECTED[2]).encode()},
+        "dvilares/head_qa": {"data/head-qa-es-en-pdfs.zip": packed.getvalue()},
+        "pubmedqa/pubmedqa": {
+            "ori_pqal.json": json.dumps(abstracts).encode(),
+            "test_ground_truth.json": b'{"8": "no"}',
+        },
+    }
+    for _ in range(2):
+        hub.requests.clear()
+        found = [
+            r["question"]
+            for name in ("medqa", "pubmedqa", "headqa", "headqa-es")
+            for r in cli("run", name, "--dry-run", "--json").records
+        ]
+        assert found == [EXPECTED[2]["question"], "Is 8?", "Which?", "¿Cuál?"]
+    assert not hub.requests
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("empty.csv", b"", "holds no questions"),
+        ("deep.json", b"[" * 100_000, "nested over"),
+        ("deeper.json", b"[" * 30 + b"]" * 30, "nested over"),
+        ("cut.json", b'[{"question": "Why?"', "not valid JSON"),
+        ("zip.xlsx", b"PK not really", "not a workbook"),
+        ("bad.parquet", b"nonsense", "not a Parquet file"),
+        ("old.xls", b"", "Save it as"),
+        ("binary.csv", bytes(range(256)) * 9, "not text"),
+        ("wide.csv", b"question" + b",x" * 600, "columns"),
+        ("long.csv", b"question\n" + b"x" * (limits.QUESTION_CHARACTERS + 1), "characters"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_gets_its_cause(cli, name, content, cause):
+    Path(name).write_bytes(content)
+    assert cause in cli("run", name, "--dry-run", code=1).output

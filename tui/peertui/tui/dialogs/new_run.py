@@ -1,0 +1,122 @@
+"""Setting up a run, with a preview of how its file was read."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rich.text import Text
+from textual.binding import Binding
+from textual.containers import Grid, VerticalScroll
+from textual.widget import Widget
+from textual.widgets import Checkbox, Input, Label, Select, Static
+
+from peertui.engine.panels import config
+from peertui.engine.questions import columns, sources
+from peertui.engine.questions.bank import Bank
+from peertui.engine.runs import preview, start
+from peertui.engine.text import explain, one_line
+from peertui.models.errors import PeertuiError
+from peertui.models.settings import RULES
+from peertui.tui import render
+from peertui.tui.dialogs.simple import Dialog
+from peertui.tui.tasks import job
+from peertui.tui.widgets.fields import Line
+
+
+@dataclass(frozen=True)
+class Order:
+    bank: Bank
+    options: start.Options
+    shard: tuple[int, int] | None
+
+
+def _choice(*values: str, blank: str = "", value: str | None = None) -> Select[str]:
+    options = [(Text(blank), "")] * bool(blank) + [(Text(one_line(one)), one) for one in values]
+    return Select(options, allow_blank=False, compact=True, value=value or options[0][1])
+
+
+class NewRun(Dialog[Order]):
+    BINDINGS = [
+        Binding("ctrl+s", "start", "start"),
+        Binding("ctrl+r", "preview", "preview"),
+        Binding("escape", "close", "close"),
+    ]
+
+    def __init__(self, panel: str | None) -> None:
+        self._source = Line(
+            placeholder=f"A file's path, or {', '.join(sources.BENCHMARKS)}. Enter shows how it is read."
+        )
+        numbers = {name: Line(type="integer", compact=True) for name in ("limit", "sample", "seed", "max tokens")}
+        self._fields: dict[str, Any] = {
+            "panel": _choice(*config.panels(config.load()), blank="the default", value=panel),
+            "review": _choice("full", "decisive"),
+            "rule": _choice(*RULES),
+            "key base": _choice("0", "1", "text", blank="as the file shows"),
+            **numbers,
+            "shard": Line(placeholder="I/N", compact=True),
+            "columns": Line(placeholder="key=Solution, …", compact=True),
+            "prompts": Line(placeholder="a folder", compact=True),
+            **{name: Checkbox(compact=True) for name in ("self-review", "side by side", "fresh")},
+        }
+        cells: list[Widget] = [part for name, field in self._fields.items() for part in (Label(name), field)]
+        self._preview, self._reading = Static(), False
+        super().__init__("New run", self._source, Grid(*cells), VerticalScroll(self._preview), large=True)
+
+    def on_input_submitted(self, _: Input.Submitted) -> None:
+        self.action_preview()
+
+    @job
+    async def action_preview(self) -> None:
+        await self._read()
+
+    @job
+    async def action_start(self) -> None:
+        if order := await self._read():
+            self.dismiss(order)
+
+    def action_close(self) -> None:
+        """Escape first stops a download."""
+        if self._reading:
+            self.app.runner.stop()
+        else:
+            self.dismiss()
+
+    async def _read(self) -> Order | None:
+        given = {name: field.value for name, field in self._fields.items()}
+        self._preview.update(Text("Reading…", "dim"))
+        try:
+            async with self.app.runner.job():
+                self._reading = True
+                order = await asyncio.to_thread(self._order, self._source.value.strip().strip("'\""), given)
+            lines = [render.plain(line) for line in preview.describe(order.bank, order.options, order.shard)]
+        except (PeertuiError, OSError) as error:
+            self._preview.update(render.plain(explain(error), "red"))
+            return None
+        finally:
+            self._reading = False
+        examples = [Text("\n") + render.preview(question) for question in order.bank.questions[:5]]
+        self._preview.update(Text("\n").join([*lines, Text("Ctrl+S starts the run.", "bold"), *examples]))
+        return order
+
+    def _order(self, source: str, given: dict[str, Any]) -> Order:
+        def number(name: str, least: int = 1) -> int | None:
+            if given[name] and not (given[name].isdecimal() and least <= int(given[name]) <= 10**9):
+                raise PeertuiError(f"The {name} must be a whole number from {least}.")
+            return int(given[name]) if given[name] else None
+
+        options = start.Options(
+            given["panel"] or None,
+            rule=given["rule"],
+            review=given["review"],
+            max_tokens=number("max tokens"),
+            seed=number("seed", 0) or 0,
+            self_review=given["self-review"],
+            side_by_side=given["side by side"],
+            fresh=given["fresh"],
+            prompts=Path(given["prompts"]) if given["prompts"] else None,
+        )
+        chosen = columns.parse_choices(filter(str.strip, given["columns"].split(",")))
+        bank = sources.load(source, given["key base"] or None, chosen, self.app.runner.progress)
+        shard = start.parse_shard(given["shard"]) if given["shard"] else None
+        return Order(bank.select(number("limit"), number("sample"), options.seed), options, shard)

@@ -1,0 +1,63 @@
+"""The long jobs that screens start. They belong to the app, so they go on whichever screen is showing."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from peertui.engine.panels import config
+from peertui.engine.runs.start import Options
+from peertui.models.records import Question, Run
+from peertui.tui.dialogs.simple import Pick
+from peertui.tui.tasks import job
+
+if TYPE_CHECKING:
+    from peertui.tui.app import PeerTui
+    from peertui.tui.dialogs.new_run import Order
+
+
+async def pick_panel(app: "PeerTui") -> str | None:
+    settings = config.load()
+    panels = {
+        name: f"{name}: {config.ABOUT.get(name) or ', '.join(m.model for m in members)}"
+        for name, members in config.panels(settings).items()
+    }
+    return await app.push_screen_wait(Pick("Which panel?", panels, app.panel or settings.panel))
+
+
+@job
+async def ask(app: "PeerTui", question: Question, panel: str | None, source: str = "ask") -> None:
+    from peertui.tui.screens.trace import TraceScreen
+
+    async with app.runner.job():
+        run = await app.runner.create(source, [question], Options(panel, fresh=source == "demo"))
+        app.runner.run = run
+        (await app.go("ask")).clear_if_sent(question)
+        await app.push_screen(TraceScreen(await asyncio.to_thread(app.store.trace_ids, run), 0))
+        await app.runner.execute(run)
+
+
+@job
+async def start_run(app: "PeerTui", order: "Order") -> None:
+    async with app.runner.job():
+        run = await app.runner.create(order.bank.source, order.bank.questions, order.options, order.shard)
+        (await app.go("history")).show_run(run.id)
+        await _finish(app, run, complete=False)
+
+
+@job
+async def resume(app: "PeerTui", run: Run, complete: bool = False) -> None:
+    async with app.runner.job():
+        await _finish(app, run, complete)
+
+
+@job
+async def pull(app: "PeerTui", names: Sequence[str]) -> None:
+    async with app.runner.job():
+        if await app.runner.pull(names):
+            app.tell(f"Ready: {', '.join(names)}")
+
+
+async def _finish(app: "PeerTui", run: Run, complete: bool) -> None:
+    await app.runner.execute(run, complete)
+    if not app.runner.pool.stopped:
+        app.tell(f"Run {run.id} has finished.")
