@@ -26,6 +26,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("PEERTUI_HOME", str(tmp_path / "peertui"))
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # tiny models gain nothing from more, and spin against the test itself
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
@@ -48,7 +49,7 @@ def cli():
     def run(*arguments, code=0, input=None):
         result = CliRunner().invoke(peertui, list(map(str, arguments)), input=input, catch_exceptions=False)
         assert result.exit_code == code, result.output
-        if not code and ("--json" in arguments or arguments[0] == "export"):
+        if not code and "--help" not in arguments and ("--json" in arguments or arguments[0] == "export"):
             result.records = [json.loads(line) for line in result.stdout.splitlines()]
             result.json = result.records[0] if result.records else None
         return result

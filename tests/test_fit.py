@@ -72,6 +72,12 @@ def test_two_cards_share_a_model_and_metal_shares_the_ram(shapes):
     assert text == "Metal 33/33 layers" and placement.ram + sum(placement.vram) < 12 * GB
 
 
+def test_cache_goes_before_layers_but_never_below_what_a_question_needs(shapes):
+    assert where(shapes["phi-4"], machine(32, 8))[1].cells == RUN.least
+    assert fit.place(shapes["phi-4"], Agent("a"), fit.Demand(8, 16384, 12288), machine(32, 8)).context == 12288
+    assert where(shapes["llama-8b"], machine(32, 24, 8))[1].gpu_layers == (33, 0)
+
+
 def test_a_users_settings_are_kept(shapes):
     assert where(shapes["llama-8b"], machine(32, 24), gpu_layers=10)[0] == "CUDA 10/33 layers"
     assert where(shapes["llama-8b"], machine(32, 24), gpu_layers=0)[0] == "CPU 8 threads"

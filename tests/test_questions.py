@@ -9,13 +9,14 @@ import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from peertui.engine import limits
-from peertui.engine.questions import bank, typed
+from peertui.engine.questions import bank, inline, typed
 from peertui.models.errors import PeertuiError
-from peertui.models.records import YES_NO_MAYBE
+from peertui.models.records import YES_NO_MAYBE, Question
 from support import CASES, LITERALS, OPTIONS, write_lines
 
 EXPECTED = json.loads((CASES / "bank_expected.json").read_text("utf-8"))
@@ -82,12 +83,90 @@ def test_letters_inside_options_and_keys_after_them():
     assert (list(question.options.values()), question.gold) == (["Hepatitis B.", "Hepatitis C.", "Neither."], "B")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f"Which drug?\nA. Vitamin K\nB. Protamine\nC. Naloxone\n{line}"
+            for line in (
+                "Solution: B",
+                "Answer B",
+                "(Answer: B)",
+                "Right answer: b",
+                "【答案】B",
+                "Answer:\nB",
+                "Answer: B. It binds to heparin.",
+            )
+        ),
+        *(
+            f"Which drug?\nA. Vitamin K\n{line}\nC. Naloxone"
+            for line in ("B. Protamine*", "*B. Protamine", "**B. Protamine**", "B. Protamine ✅")
+        ),
+        "Which drug?\nAnswer: B\nA.Vitamin K\nB.Protamine\nC.Naloxone\n\nProtamine is correct because it binds.",
+    ],
+)
+def test_a_key_however_it_is_written_is_kept_out_of_the_question(text):
+    question = typed.question(text)
+    assert (question.text, question.options, question.gold) == ("Which drug?", OPTIONS, "B")
+
+
+def test_options_that_look_like_marks_or_labels_are_kept():
+    assert list(typed.question("Which? A. E. coli B. S. aureus C. C. difficile D. B. cereus").options.values()) == [
+        "E. coli",
+        "S. aureus",
+        "C. difficile",
+        "B. cereus",
+    ]
+    assert typed.question("Peak?\nA. +30 mV\nB. -70 mV") == Question("Peak?", {"A": "+30 mV", "B": "-70 mV"})
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "Stem,Lead-in,Option,Option,Answer\nHe bleeds.,Which drug?,x,y,B\nShe clots.,Which test?,P,Q,A"),
+        ("a.csv", '"He bleeds.\n\nWhich drug?",x,y,Option B\n"She clots.\n\nWhich test?",P,Q,Option A'),
+        (
+            "a.txt",
+            "1. He bleeds.\n\nWhich drug?\nA. x\nB. y\n2. She clots.\n\nWhich test?\nA. P\nB. Q\n\nAnswer key\n1. B\n2. A",
+        ),
+        (
+            "a.txt",
+            "He bleeds.\n\nWhich drug?\nA. x\nB. y\nAnswer: B\nIt binds.\n\nShe clots.\n\nWhich test?\n*A. P\nB. Q",
+        ),
+    ],
+)
+def test_no_part_of_a_question_is_lost_or_mixed_with_the_next(name, content):
+    Path(name).write_text(content)
+    assert read(name) == [
+        {"question": "He bleeds.\n\nWhich drug?", "options": {"A": "x", "B": "y"}, "gold": "B"},
+        {"question": "She clots.\n\nWhich test?", "options": {"A": "P", "B": "Q"}, "gold": "A"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("20–30 at 36.8℃?", "utf-8"), ("CD79α?", "utf-8"), ("5 µg?", "cp1252"), ("肝素的拮抗剂是什么药物?", "gbk")],
+)
+def test_short_files_in_each_encoding(text, encoding):
+    assert read(table([["question", "A", "B"], [text, "x", "y"]], encoding=encoding))[0]["question"] == text
+
+
 def test_a_context_makes_a_yes_no_question_unless_it_asks_what():
     assert typed.question("Amblyopia: is the loss permanent?", context="…").options == YES_NO_MAYBE
     assert typed.question("What did the trial find?", context="…").options == {}
 
 
-@pytest.mark.parametrize("arguments", [("  ",), ("Q?", ["one"]), ("Q?", list("abcdefghijk")), ("x" * 200_001,)])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("  ",),
+        ("Q?", ["one"]),
+        ("Q?", list("abcdefghijk")),
+        ("x" * 200_001,),
+        ("Q?\nA. a\nB. b\nD. d",),
+        ("Q?\nA. a\nB. b\nAnswer: E",),
+    ],
+)
 def test_a_question_past_the_limits_is_refused(arguments):
     with pytest.raises(PeertuiError, match="Cannot ask that"):
         typed.question(*arguments)
@@ -102,7 +181,7 @@ def test_a_question_past_the_limits_is_refused(arguments):
 def test_typed_options_come_back_as_typed(options, mark, noise):
     text = "Which is it?" + "".join(mark.format(chr(65 + n)) + option for n, option in enumerate(options))
     assert list(typed.question(text).options.values()) == options
-    assert typed.split(noise).stem or not typed.tidy(noise)
+    assert inline.split("So" + noise.replace("\n", " ")).stem
 
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("bank_*")), ids=lambda path: path.name)
@@ -159,12 +238,17 @@ def test_a_workbook_with_a_cover_sheet_formats_and_dates():
     book = workbook(
         Cover=[["Year 2 exam"], ["Author", "Date"]], Bank=[[], [None, *HEADER], [None, "Risk?", 0.05, 0.5, 1.5, 2, "b"]]
     )
-    for cell, form in (("C3", "0%"), ("D3", "0.00")):
+    for cell, form in (("C3", "0%"), ("D3", "0.00"), ("E3", '0.0" mg"')):
         book["Bank"][cell].number_format = form
     book.save("bank.xlsx")
     assert read("bank.xlsx") == [
-        {"question": "Risk?", "options": dict(zip("ABCD", ["5%", "0.50", "1.5", "2"], strict=True)), "gold": "B"}
+        {"question": "Risk?", "options": dict(zip("ABCD", ["5%", "0.50", "1.5 mg", "2"], strict=True)), "gold": "B"}
     ]
+    with xlsxwriter.Workbook("bank.xlsx") as rich:
+        sheet = rich.add_worksheet()
+        sheet.write(0, 0, "question")
+        sheet.write_rich_string(1, 0, "Is 10", rich.add_format({"font_script": 1}), "9", "/L high?")
+    assert read("bank.xlsx")[0]["question"] == "Is 10⁹/L high?"
     workbook(Bank=[HEADER, ["Dose?", datetime(2027, 1, 2), "3", "4", "5", "A"]])
     with pytest.raises(PeertuiError, match="row 2: the spreadsheet turned an option"):
         read("bank.xlsx")

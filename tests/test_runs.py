@@ -227,6 +227,7 @@ def test_the_demo_runs_the_real_starter_panel_offline_through_a_pipe(cli, starte
     monkeypatch.setenv("PEERTUI_HOME", str(starter_home))
     monkeypatch.setenv("PEERTUI_DB", str(home / "demo.db"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.delenv("OMP_NUM_THREADS")
     printed = cli("demo").stdout
     assert "Key: B  Protamine" in printed and "too small to know medicine" in printed
     record = json.loads(cli("export", "last").stdout)

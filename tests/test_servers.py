@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import threading
+import time
 
 import pytest
 
@@ -11,7 +13,7 @@ from peertui.engine.inference import server
 from peertui.engine.inference.address import privacy_notice
 from peertui.models.settings import Agent
 from stand_ins import ChatServer
-from support import HEPARIN
+from support import HEPARIN, bank
 
 
 @pytest.fixture(autouse=True)
@@ -59,6 +61,21 @@ def test_passing_faults_are_retried_and_unknown_fields_dropped(cli):
         lambda body: faults.pop() if faults else (400, "unknown field") if "top_k" in body else sensible(body)
     ) as chat:
         assert ask(cli, chat).json["status"] == "done"
+
+
+def test_a_server_whose_slots_overflow_gets_one_request_at_a_time(cli, monkeypatch):
+    monkeypatch.setattr(server, "RETRY_SECONDS", (0.1, 0.5))
+    busy = threading.Lock()
+
+    def reply(body):
+        if not busy.acquire(blocking=False):
+            return 500, "Context size has been exceeded."
+        time.sleep(0.02)
+        busy.release()
+        return sensible(body)
+
+    with ChatServer(reply) as chat:
+        assert cli("run", bank(8), "-m", f"{chat.url}#one", "--json").json["failed"] == 0
 
 
 def test_retries_are_bounded(cli):

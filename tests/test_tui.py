@@ -151,7 +151,7 @@ async def test_walking_a_trace(store):
         await user.press("y")
         assert "cat **weighs** it" in user.app.clipboard
         await user.press("c", see="Compare")
-        assert re.search("cat weighs.*ant weighs", user.screen)
+        assert re.search("(?s)cat weighs.*ant weighs|ant weighs.*cat weighs", user.screen)
         await user.press("right", see="bee weighs")
         await user.press("escape", "z")
         await user.see("Scores", gone=True)
@@ -286,8 +286,8 @@ async def test_any_text_shows_literally(store):
             line = printable(text).splitlines()[0]
             await user.see(f"{number + 1} of 16")
             await user.until(lambda line=line: user.screen.count(line) >= 8)
-            user.app.tell(f"toast {text}")
-            await user.see(f"toast {line[:20]}")
+            user.app.tell(f"!{text}")
+            await user.see(f"!{line[:20]}")
             assert line in listed and "\x1b" not in user.screen
             user.app.clear_notifications()
             await user.press("]")

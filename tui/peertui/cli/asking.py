@@ -1,5 +1,6 @@
 """One question: `demo` and `ask`."""
 
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,12 @@ def open_app(demo: "Question | None" = None) -> None:
     from peertui.tui.app import PeerTui
 
     app = PeerTui(demo)
+    # An exception raised by a signal can leave Textual's input thread spinning. With the terminal gone there is
+    # nothing to restore: all work is stored as it finishes, and model processes end with this one.
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: app.exit(return_code=common.INTERRUPTED))
     app.run()
     click.get_current_context().exit(app.return_code or 0)
 

@@ -6,11 +6,9 @@ from typing import Any
 
 import click
 
-from peertui.cli import asking, browsing, exchanging, models, reporting, running
+from peertui.cli import asking, browsing, common, exchanging, models, reporting, running
 from peertui.engine.text import explain, printable
 from peertui.models.errors import PeertuiError
-
-INTERRUPTED = 130
 
 
 class Commands(click.Group):
@@ -18,7 +16,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (KeyboardInterrupt, click.Abort):
-            ctx.exit(INTERRUPTED)
+            ctx.exit(common.INTERRUPTED)
         except BrokenPipeError:
             raise  # click ends quietly
         except (PeertuiError, OSError) as error:

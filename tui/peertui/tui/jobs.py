@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from peertui.engine.panels import config
+from peertui.engine.runs import pipeline
 from peertui.engine.runs.start import Options
+from peertui.engine.text import count
+from peertui.models.errors import PeertuiError
 from peertui.models.records import Question, Run
-from peertui.tui.dialogs.simple import Pick
+from peertui.tui.dialogs.simple import Confirm, Pick
 from peertui.tui.tasks import job
 
 if TYPE_CHECKING:
@@ -45,7 +48,16 @@ async def start_run(app: "PeerTui", order: "Order") -> None:
 
 
 @job
-async def resume(app: "PeerTui", run: Run, complete: bool = False) -> None:
+async def resume(app: "PeerTui", run: Run) -> None:
+    """A decisive run that has finished is completed, if the user agrees."""
+    complete = not app.store.trace_ids(run, pipeline.unfinished(run))
+    if complete:
+        if not (partial := app.store.trace_ids(run, ["decided"])):
+            raise PeertuiError(f"Run {run.id} has no work left.")
+        offer = Confirm("Complete the review?", f"Scores or reasons were skipped on {count(len(partial), 'question')}.")
+        agreed = await app.push_screen_wait(offer)
+        if not agreed:
+            return
     async with app.runner.job():
         await _finish(app, run, complete)
 

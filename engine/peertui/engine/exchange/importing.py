@@ -109,8 +109,7 @@ def _read(path: Path) -> list[tuple[Run, list[Trace]]]:
         for number, line in enumerate(files.decode(path.read_bytes()).split("\n"), 1):
             if not line.strip():
                 continue
-            if (records := records + 1) > limits.QUESTIONS:
-                raise PeertuiError(f"it has over {limits.QUESTIONS:,} questions, which is the limit. Split it")
+            files.check_count(records := records + 1)
             content.update(line.strip().encode())
             try:
                 _add(groups, _Record.model_validate_json(line))

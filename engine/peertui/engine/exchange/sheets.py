@@ -1,6 +1,7 @@
 """A run as a table: a row for each question, with its bank's own columns first. No cell becomes a formula."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -86,21 +87,18 @@ def write_csv(path: Path, rows: Iterable[list[Value]]) -> None:
 
 
 def write_xlsx(path: Path, rows: Iterable[list[Value]]) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
+    from xlsxwriter import Workbook
 
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("Questions")
-    sheet.freeze_panes = "A2"
-
-    def cell(value: Value) -> object:
-        if not isinstance(value, str):
-            return value
-        text = re.sub("[\ufffe\uffff]", "\ufffd", printable(value))
-        made = WriteOnlyCell(sheet, text if len(text) <= _CELL_CHARACTERS else text[: _CELL_CHARACTERS - 6] + " [cut]")
-        made.data_type = "s"
-        return made
-
-    for row in rows:
-        sheet.append([cell(value) for value in row])
-    book.save(path)
+    packed = io.BytesIO()
+    with Workbook(packed, {"in_memory": True}) as book:
+        sheet = book.add_worksheet("Questions")
+        sheet.freeze_panes(1, 0)
+        for y, row in enumerate(rows):
+            for x, value in enumerate(row):
+                if isinstance(value, str):
+                    cut = value if len(value) <= _CELL_CHARACTERS else value[: _CELL_CHARACTERS - 6] + " [cut]"
+                    # Text that looks like this would be taken for the writer's own rich-text XML.
+                    sheet.write_string(y, x, re.sub(r"^<r>", "<\u200br>", printable(cut)))
+                elif value is not None:
+                    sheet.write_number(y, x, value)
+    path.write_bytes(packed.getvalue())

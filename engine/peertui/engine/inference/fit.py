@@ -1,6 +1,6 @@
 """Where a model's layers go, and how much cache it gets. Pure: shapes and free memory in, a placement out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from peertui.engine.inference.hardware import Machine
@@ -12,14 +12,14 @@ GPU_MARGIN = 1 << 30  # the driver's context, scratch pools and the desktop; lla
 RAM_MARGIN = 1 << 29
 PROCESS = 150 << 20  # Python, llama.cpp and the vocabulary
 CELLS_A_SEQUENCE = 1024
-LEAST_CELLS = 4096
 CPU_WIDTH, GPU_WIDTH = 32, 64
 
 
 @dataclass(frozen=True, slots=True)
 class Demand:
     width: int = 8  # requests that could run at once
-    context: int = 8192  # tokens in the longest of them
+    context: int = 8192  # tokens to allow for one
+    least: int = 4096  # tokens that the longest is sure to need
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,10 +48,22 @@ def describe(placement: Placement, shape: Shape, machine: Machine) -> str:
     return f"{used[0].backend} {sum(placement.gpu_layers)}/{len(shape.layers)} layers{several}{experts}"
 
 
+def ram_needed(placement: Placement, machine: Machine) -> int:
+    return placement.ram + sum(size for gpu, size in zip(machine.gpus, placement.vram, strict=True) if gpu.shared)
+
+
+def after(machine: Machine, placement: Placement, sign: int = 1) -> Machine:
+    """The machine once this is loaded or, with `sign` -1, unloaded."""
+    taken = [sign * (vram + GPU_MARGIN // 2) if vram else 0 for vram in placement.vram]
+    vram = [min(gpu.free - size, gpu.total) for gpu, size in zip(machine.gpus, taken, strict=True)]
+    return _with_free(machine, min(machine.free - sign * ram_needed(placement, machine), machine.total), vram)
+
+
 def place(shape: Shape, agent: Agent, demand: Demand, machine: Machine) -> Placement:
     """The fastest placement that fits; failing that the smallest, marked as not fitting."""
     options = list(_options(shape, agent, demand, machine))
-    return next((option for option in options if option.fits), min(options, key=lambda option: option.ram))
+    smallest = min(options, key=lambda option: ram_needed(option, machine))
+    return next((option for option in options if option.fits), smallest)
 
 
 def place_panel(
@@ -63,12 +75,7 @@ def place_panel(
         together, left = [], machine
         for shape, agent in members:
             together.append(place(shape, agent, replace(demand, width=width), left))
-            taken = [vram + GPU_MARGIN // 2 if vram else 0 for vram in together[-1].vram]
-            left = _with_free(
-                left,
-                left.free - together[-1].ram - _shared(left, together[-1].vram),
-                [gpu.free - size for gpu, size in zip(left.gpus, taken, strict=True)],
-            )
+            left = after(left, together[-1])
         if all(
             ours.fits and _grade(ours, width) >= _grade(best, width) for ours, best in zip(together, alone, strict=True)
         ):
@@ -95,35 +102,28 @@ def _with_free(machine: Machine, ram: int, vram: Sequence[int]) -> Machine:
     return replace(machine, free=ram, gpus=gpus)
 
 
-def _shared(machine: Machine, vram: Sequence[int]) -> int:
-    return sum(size for gpu, size in zip(machine.gpus, vram, strict=True) if gpu.shared)
-
-
-def _options(shape: Shape, agent: Agent, demand: Demand, machine: Machine) -> Iterator[Placement]:
+def _options(shape: Shape, agent: Agent, demand: Demand, machine: Machine) -> list[Placement]:
     """Best first. Cache is given up before layers are, since one layer on the CPU slows every token."""
     context = min(shape.context, agent.context or demand.context)
     width = min(demand.width, GPU_WIDTH if machine.gpus else CPU_WIDTH)
-    least = context if agent.context else min(context, LEAST_CELLS)
+    least = context if agent.context else min(context, demand.least)
     sizes = [max(context, width * CELLS_A_SEQUENCE)]
     while sizes[-1] > least:
         sizes.append(max(sizes[-1] * 3 // 4, least))
     layers = len(shape.layers) if agent.gpu_layers is None else min(agent.gpu_layers, len(shape.layers))
 
-    def option(cells: int, cpu_experts: int, most_layers: int) -> Placement:
+    def option(cells: int, cpu_experts: int = 0, on: Machine = machine) -> Placement:
         cells += -cells % 256
         narrowed = max(min(width, 2 * cells // CELLS_A_SEQUENCE), 1)
-        return _fill(
-            shape, machine, Placement((), cpu_experts, cells, min(context, cells), narrowed, 0, ()), most_layers
-        )
+        return _fill(shape, on, Placement((), cpu_experts, cells, min(context, cells), narrowed, 0, ()), layers)
 
-    if machine.gpus and layers:
-        whole = [option(cells, 0, layers) for cells in sizes]
-        if any(layer.experts for layer in shape.layers):
-            whole += [option(max(context, least), first, layers) for first in range(1, len(shape.layers))]
-        yield from (placement for placement in whole if sum(placement.gpu_layers) == layers)
-        yield from (option(cells, 0, layers) for cells in sizes if cells <= context)
-    else:
-        yield from (option(cells, 0, 0) for cells in sizes)
+    freest = max(machine.gpus, key=lambda gpu: gpu.free, default=None)
+    one_gpu = _with_free(machine, machine.free, [gpu.free * (gpu is freest) for gpu in machine.gpus])
+    options = [option(cells, on=on) for cells in sizes for on in (one_gpu, machine)]
+    if machine.gpus and any(layer.experts for layer in shape.layers):
+        held_back = (option(max(context, least), first) for first in range(1, len(shape.layers)))
+        options += [placement for placement in held_back if sum(placement.gpu_layers) == layers]
+    return sorted(options, key=lambda placement: -sum(placement.gpu_layers))
 
 
 def _fill(shape: Shape, machine: Machine, placement: Placement, most_layers: int) -> Placement:
@@ -146,5 +146,5 @@ def _fill(shape: Shape, machine: Machine, placement: Placement, most_layers: int
     counts.reverse()
     vram.reverse()
     ram = PROCESS + shape.embedding + sum(costs[:left]) + sum(held_back[left:]) + logits + (scratch if left else 0)
-    fits = ram + _shared(machine, vram) <= machine.free - RAM_MARGIN
-    return replace(placement, gpu_layers=tuple(counts), ram=ram, vram=tuple(vram), fits=fits)
+    placement = replace(placement, gpu_layers=tuple(counts), ram=ram, vram=tuple(vram))
+    return replace(placement, fits=ram_needed(placement, machine) <= machine.free - RAM_MARGIN)

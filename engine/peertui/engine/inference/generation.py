@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator
 from dataclasses import replace
 
 from peertui.engine.inference.chat import Chat, common_length
-from peertui.engine.inference.requests import USER, Choice, Draft, Failed, Reply, Request
+from peertui.engine.inference.requests import USER, Choice, Draft, Failed, Reply, Request, spaced
 from peertui.engine.inference.sampling import probabilities, sample
 from peertui.engine.inference.scheduler import Logits, Script, Task
 from peertui.engine.inference.thinking import STYLES, looping, open_style, split_thinking
@@ -65,7 +65,9 @@ class Generation:
         request, feed = self.request, list(prompt)
         try:
             if request.opening:
-                feed = yield from self._choose(request.opening, feed)
+                feed = yield from self._choose(
+                    replace(request.opening, cue=spaced(self._frame, request.opening.cue)), feed
+                )
             feed, finish = yield from self._write(feed)
             thinking, text = split_thinking(self._raw)
             if request.closing and not (request.closed and request.closed(text)):

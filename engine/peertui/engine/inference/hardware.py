@@ -35,6 +35,8 @@ def measure(gpus: tuple[Gpu, ...], root: Path = Path("/")) -> Machine:
     threads = psutil.cpu_count(logical=False) or os.cpu_count() or 1
     if hasattr(os, "sched_getaffinity"):
         threads = min(threads, len(os.sched_getaffinity(0)))
+    if (chosen := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        threads = max(min(threads, int(chosen)), 1)
     for group in _control_groups(root):
         quota = _numbers(group / "cpu.max") or _numbers(group / "cpu.cfs_quota_us") + _numbers(
             group / "cpu.cfs_period_us"

@@ -47,7 +47,7 @@ class LocalModel:
             except Crashed as crash:
                 self._lost()
                 yield Notice(f"{self.agent.name} was restarted: {crash}")
-                if (crash.out_of_memory or (crash.killed and strikes)) and (yield from self._step_down()):
+                if (yield from self._step_down(crash, strikes)):
                     continue
                 strikes += 1
                 if alone and strikes >= STRIKES:
@@ -73,15 +73,17 @@ class LocalModel:
         while (process := self.process) is None:
             if not self.placement.fits:
                 yield Notice(
-                    f"{self.agent.name} needs about {gigabytes(self.placement.ram)} of memory, and "
+                    f"{self.agent.name} needs about {gigabytes(fit.ram_needed(self.placement, self.machine))} of memory, and "
                     f"{gigabytes(self.machine.free)} is free. It may be very slow."
                 )
             self.process = process = self._spawn()
             try:
+                if self._closed:
+                    raise Stopped
                 self._frames = process.call("load", self.agent, self.placement, self.machine.threads)
             except Crashed as crash:
                 self._lost()
-                if (crash.out_of_memory or (crash.killed and strikes)) and (yield from self._step_down()):
+                if (yield from self._step_down(crash, strikes)):
                     continue
                 strikes += 1
                 if not crash.killed or strikes >= STRIKES:
@@ -91,7 +93,6 @@ class LocalModel:
                 self.close()
                 raise
             if self._closed:
-                self.close()
                 raise Stopped
         yield Ready(fit.describe(self.placement, self.shape, self.machine), self._frames)
         return process
@@ -102,7 +103,11 @@ class LocalModel:
             raise Stopped
         self._check_file()
 
-    def _step_down(self) -> Generator[Report, None, bool]:
+    def _step_down(self, crash: Crashed, strikes: int) -> Generator[Report, None, bool]:
+        """Being killed twice over is how a shortage of RAM looks; moving layers off a GPU would only add to that."""
+        all_in_ram = fit.ram_needed(self.placement, self.machine) == self.placement.ram + sum(self.placement.vram)
+        if not (crash.out_of_memory or (crash.killed and strikes and all_in_ram)):
+            return False
         smaller = fit.step_down(self.shape, self.agent, self.demand, self.machine, self.placement)
         if smaller:
             self.placement = smaller

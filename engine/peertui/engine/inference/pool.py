@@ -45,7 +45,11 @@ class Pool:
     def machine(self) -> hardware.Machine:
         gpus = self.ask("gpus")
         assert isinstance(gpus, tuple)
-        return hardware.measure(gpus)
+        machine = hardware.measure(gpus)
+        for model in self.backends.values():  # what this pool holds would be given up for another panel
+            if isinstance(model, LocalModel) and model.process:
+                machine = fit.after(machine, model.placement, -1)
+        return machine
 
     def prepare(self, agents: Sequence[Agent], shapes: dict[str, Shape], demand: fit.Demand) -> str | None:
         """Plan the panel's memory. Returns any advice about the machine."""

@@ -14,7 +14,8 @@ from typing import Any
 from peertui.engine.inference.requests import Report
 from peertui.models.errors import PeertuiError
 
-_ENVIRONMENT = {"GGML_NO_BACKTRACE": "1", "OPENBLAS_NUM_THREADS": "1"}
+# With OpenMP's usual long spin, one other busy program on the machine slows llama.cpp tenfold or more.
+_ENVIRONMENT = {"GOMP_SPINCOUNT": "1000", "GGML_NO_BACKTRACE": "1", "OPENBLAS_NUM_THREADS": "1"}
 _OUT_OF_MEMORY = re.compile(
     r"out of memory|failed to allocate|unable to allocate|cannot allocate|bad_alloc|OutOf\w*Memory", re.I
 )
@@ -38,7 +39,7 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=os.environ | _ENVIRONMENT,
+            env=_ENVIRONMENT | dict(os.environ),
             start_new_session=True,
         )
         self.pid = self._child.pid

@@ -36,6 +36,11 @@ def fill(frame: str, system: str, user: str) -> str:
     return head.replace(SYSTEM, system) + user + tail.replace(SYSTEM, system)
 
 
+def spaced(frame: str, cue: str) -> str:
+    """After a frame that ends "Assistant:", a reply starts with a space."""
+    return " " + cue if cue and frame.endswith(":") else cue
+
+
 @dataclass(frozen=True, slots=True)
 class Choice:
     """Write `cue` for the model, read its probability for each label, then write the likeliest and `then`."""

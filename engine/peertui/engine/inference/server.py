@@ -6,6 +6,7 @@ import queue
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +30,10 @@ class Unusable(PeertuiError):
     """No request to this server can succeed."""
 
 
+class Refused(Exception):
+    """With the status and the server's words."""
+
+
 class ServerModel:
     def __init__(self, agent: Agent) -> None:
         self.agent, self.url = agent, agent.url or ""
@@ -42,6 +47,7 @@ class ServerModel:
             trust_env=not is_loopback(self.url),  # a proxy must not carry local traffic off the machine
         )
         self._plain = False  # the server refuses fields beyond the oldest standard ones
+        self._crowded, self._one_at_a_time, self._heard = False, threading.Lock(), 0.0
         self._reports: queue.Queue[Report | Exception] = queue.Queue()
 
     def generate(self, requests: Sequence[Request]) -> Iterator[Report]:
@@ -90,23 +96,24 @@ class ServerModel:
         """The chunks of one streamed completion. None means that it starts again."""
         waits = list(RETRY_SECONDS)
         while not over.is_set():
-            plain = self._plain
+            plain, crowded = self._plain, self._crowded
             sent = {key: value for key, value in body.items() if key in _STANDARD or not plain}
             try:
-                with self._client.stream(
-                    "POST", "chat/completions", json=sent | {"model": self.agent.model}
-                ) as response:
-                    if response.is_success:
-                        yield from _chunks(response, over)
-                        return
-                    status, problem = (
-                        response.status_code,
-                        f"HTTP {response.status_code} {response.read().decode(errors='replace')}",
-                    )
+                with self._one_at_a_time if crowded else nullcontext():
+                    began = time.monotonic()
+                    yield from self._stream(sent | {"model": self.agent.model}, over)
+                return
+            except Refused as refusal:
+                status, problem = refusal.args
             except httpx.TransportError as error:
                 status, problem = 0, str(error) or type(error).__name__
                 if not waits and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
                     raise Unusable(f"Cannot reach {self.url}: {problem}. Is the server running?") from error
+                if isinstance(error, httpx.ReadTimeout) and self._heard > began + (TIMEOUT.read or 0) / 2:
+                    waits.insert(0, 0)  # it was only queued behind our other requests
+            if "context" in problem.lower() and status >= 500 and not crowded:  # slots that share one cache filled it
+                self._crowded = True
+                waits.insert(0, 0)
             if status in (401, 403, 404, 405) or 300 <= status < 400:
                 raise Unusable(
                     self._safe(f"{self.url} refused {self.agent.model}: {problem}.")
@@ -123,20 +130,24 @@ class ServerModel:
             yield None
         raise Stopped
 
-
-def _chunks(response: httpx.Response, over: threading.Event) -> Iterator[dict[str, Any]]:
-    finished = False
-    for line in response.iter_lines():
-        data = line.removeprefix("data:").strip()
-        if over.is_set():
-            raise Stopped
-        if data == "[DONE]":
-            return
-        if line.startswith("data:") and data:
-            chunk = json.loads(data)
-            if chunk.get("error"):
-                raise PeertuiError(str(chunk["error"]))
-            finished |= any(choice.get("finish_reason") for choice in chunk.get("choices") or [])
-            yield chunk
-    if not finished:
-        raise httpx.RemoteProtocolError("the reply ended before it was finished")
+    def _stream(self, body: dict[str, Any], over: threading.Event) -> Iterator[dict[str, Any]]:
+        finished = False
+        with self._client.stream("POST", "chat/completions", json=body) as response:
+            if not response.is_success:
+                raise Refused(
+                    response.status_code, f"HTTP {response.status_code} {response.read().decode(errors='replace')}"
+                )
+            for line in response.iter_lines():
+                data, self._heard = line.removeprefix("data:").strip(), time.monotonic()
+                if over.is_set():
+                    raise Stopped
+                if data == "[DONE]":
+                    return
+                if line.startswith("data:") and data:
+                    chunk = json.loads(data)
+                    if chunk.get("error"):
+                        raise Refused(500, str(chunk["error"]))
+                    finished |= any(choice.get("finish_reason") for choice in chunk.get("choices") or [])
+                    yield chunk
+        if not finished:
+            raise httpx.RemoteProtocolError("the reply ended before it was finished")

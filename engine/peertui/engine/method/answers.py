@@ -6,16 +6,20 @@ from peertui.engine.inference.thinking import split_thinking
 
 _DECORATION = re.compile(r"\\(?:text\w*|math\w+)|\\[()\[\]]|[*_`$\"“”{}]")
 _CUE = re.compile(
-    r"""\\boxed | (?:答案|答|选项|故选|应选|选择)(?:应该|应当|应)?[是为:\s]* |
-    \b(?: answers? | respuesta(?:\ correcta|\ final)* | opción\ correcta | conclusion |
-          (?:correct|best|right|final|appropriate|likely|accurate)\ (?:option|choice|statement|explanation|diagnosis) )
+    r"""\\boxed | <answer> | (?:答案|正确选项|故选|应选|答(?=:))(?:应该|应当|应)?[是为:\s]* |
+    \b(?: (?:final)?answer | correct\ answers | respuesta(?:\ correcta|\ final)* | opción\ correcta | conclusion |
+        (?:correct|best|right|final|appropriate|likely|accurate)
+        \ (?:option|choice|statement|explanation|diagnosis|next\ step) )
     (?: \s*[:=\n–-] | (?:\ (?:to|from|among|here|for)\b[^.:\n]{0,50}?)?
         \ (?:is|are|es|sería|(?:would|should|must|will|seems\ to|appears\ to)\ be)\b )
     | \b(?:I|we)(?:'ll|\ will|\ would)?\ (?:choose|pick|select|go\ with)\b""",
     re.I | re.X,
 )
+_FORMAL = re.compile(r"(?:final ?answer.{0,3}|(?:^|\n)\W*(?:correct )?answer\s*[:\n]|\\boxed|答案\W*)\Z", re.I)
+_RETHINKS = r"\b(?:wait|actually|correction|second thought|reconsider\w*)\b"
+_SWITCHES = re.compile(rf"(?i:{_RETHINKS}|^\W*but\b)[^\n]{{0,40}}?(?<=[ (])([A-J])(?=[.)\n]|$| is (?:correct|right))")
 _FILLER = re.compile(
-    r"(?:[\s:,–>#-]|(?:therefore|thus|likely|most|probably|clearly|indeed|actually|option|choice|letter|la|opción)\b)*",
+    r"(?:[\s:,–>#✅✔-]|(?:therefore|thus|likely|most|probably|clearly|indeed|actually|option|choice|letter|la|opción)\b)*",
     re.I,
 )
 _LETTER = (
@@ -28,7 +32,9 @@ _NAMED = re.compile(
     r"|(?i:corresponds to|matches|this is|which is) (?i:option|choice) \(?([A-Z])\b|\bis \(([A-Z])\)\.\s*$"
 )
 _SUPPOSING = re.compile(
-    r"\b(?:(?:if|whether|unless|incorrect|wrong|not|no) +(?:\w+ +)?|if\b[^.\n]*, (?:then )?the )$", re.I
+    r"""\b(?: (?:if|whether|unless|incorrect|wrong|not|no|other|tempting|second|least|say|thought|is\ the)[ -]+(?:\w+\ +)?
+    | (?:if|had\ (?:s?he|it|they|the))\b[^.\n]*,\ (?:then\ )?the\ (?:\w+\ )? )\Z""",
+    re.I | re.X,
 )
 _NO_CHOICE = re.compile(r"[\s:]*(?:none|neither|not|cannot|unknown|both)\b", re.I)
 _ALSO = re.compile(r"[^.\n]*?\b(?:and|or) (?:\(([A-J])\)|([A-J])[.)] )")
@@ -46,18 +52,27 @@ def stated_answer(reply: str, options: dict[str, str]) -> str | None:
         found = _FINAL_LINE.findall(text)
         return found[-1].strip(" *\r") or None if found else None
     text = _plain(text)
-    for cue in reversed(list(_CUE.finditer(text))):
-        if _SUPPOSING.search(text[max(cue.start() - 200, 0) : cue.start()]):
-            continue
-        rest = text[cue.end() : cue.end() + 1000]
-        if labels := _labels(rest, options):
-            return _only(labels, options)
-        final = text[: cue.end()].lower().endswith(("final answer:", "the answer is")) and rest.strip(" :\n")
-        if final or _NO_CHOICE.match(rest):
-            return None  # its last word names no option, and overrides whatever came before
+    said = [(cue.end(), answer) for cue in _CUE.finditer(text) for answer in _after_cue(text, cue, options)]
+    if said:
+        # A formal "Answer:" outranks what is said in passing after it, unless the writer stops to think again.
+        formal = [one for one in said if _FORMAL.search(text, max(one[0] - 30, 0), one[0])]
+        at, answer = formal[-1] if formal and not re.search(_RETHINKS, text[formal[-1][0] :], re.I) else said[-1]
+        switch = _SWITCHES.search(text[at:].lstrip(" :(")[1:])
+        return None if switch and switch[1] != answer else answer
     if labels := _labels(text.strip(), options, whole=True):
         return _only(labels, options)
     return _only({named[named.lastindex or 0] for named in _NAMED.finditer(text[-400:])}, options)
+
+
+def _after_cue(text: str, cue: re.Match[str], options: dict[str, str]) -> list[str | None]:
+    """What a cue such as "the answer is" announces: one label, None for no single option, or nothing."""
+    before, rest = text[max(cue.start() - 200, 0) : cue.start()], text[cue.end() : cue.end() + 1000]
+    if _SUPPOSING.search(before) and not before.lower().endswith("final "):
+        return []
+    if labels := _labels(rest, options):
+        return [_only(labels, options)]
+    final = (before + cue[0]).lower().endswith(("final answer:", "the answer is")) and rest.strip(" :\n")
+    return [None] if final or _NO_CHOICE.match(rest) else []
 
 
 def states_answer(options: dict[str, str], reply: str) -> bool:

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
@@ -96,7 +97,10 @@ BUILT_IN = {
         "bartowski/phi-4-GGUF:Q4_K_M",
         "bartowski/Meta-Llama-3.1-8B-Instruct-GGUF:Q4_K_M",
         "bartowski/Qwen2.5-7B-Instruct-GGUF:Q4_K_M",
-        "TheBloke/deepseek-llm-7B-chat-GGUF:Q4_K_M",
+    )
+    # This file dates from before GGUFs reliably carried a chat template.
+    + _members(
+        "TheBloke/deepseek-llm-7B-chat-GGUF:Q4_K_M", template=str(Path(__file__).with_name("deepseek-llm.jinja"))
     ),
     "starter": _members(
         "SmolLM2-360M-Q8_0", "SmolLM2-360M-Q4_0", "SmolLM2-135M-Q8_0", max_tokens=256, reason_tokens=48

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import itertools
 import json
 import random
 import re
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from peertui.engine import limits
-from peertui.engine.questions import columns, files, keys, typed
+from peertui.engine.questions import columns, files, inline, keys, typed
 from peertui.engine.questions.grid import DATE, Row
 from peertui.engine.text import count, one_line
 from peertui.models.errors import PeertuiError
@@ -21,6 +22,7 @@ from peertui.models.records import YES_NO_MAYBE, Question
 _OPTION_TEXT = ("atext", "text", "value", "option", "answer", "content")
 _OPTION_LABEL = ("aid", "label", "key", "letter", "id")
 _NO_IMAGE = {"", "no", "n", "none", "false", "0", "-", "n/a", "na", "[]"}
+_MERE_NUMBER = re.compile(r"(?:q|question|item)?\W*\d+\W*", re.I)
 _NO_KEY = {"", "-1", "?"}
 
 
@@ -56,14 +58,14 @@ def read(path: Path, key_base: keys.Style | None = None, chosen: Mapping[str, st
 def _read(path: Path, key_base: keys.Style | None, chosen: Mapping[str, str]) -> Bank:
     bank, problems, pictured = Bank(str(path.absolute())), [], 0
     drafts: list[tuple[int, str, Question, str, list[str]]] = []
-    for number, row in enumerate(files.rows(path, chosen, bank.notes), 1):
-        if number > limits.QUESTIONS:
-            raise PeertuiError(f"it has over {limits.QUESTIONS:,} questions, which is the limit. Split it")
+    rows = list(itertools.islice(files.rows(path, chosen, bank.notes), limits.QUESTIONS + 1))
+    files.check_count(len(rows))
+    for number, row in enumerate(rows, 1):
         layout = columns.layout(row.fields, chosen)
         if number == 1:
             if unknown := [name for role, name in chosen.items() if not layout.roles[role]]:
                 raise PeertuiError(f"it has no column {unknown[0]!r}. It has: {', '.join(row.fields)}")
-            bank.notes.append(f"Read {layout.describe()}.")
+            bank.notes.append(f"Read {layout.describe(row.fields)}.")
         try:
             if any(_text(row.fields[name]).lower() not in _NO_IMAGE for name in layout.roles["image"]):
                 pictured += 1
@@ -107,20 +109,22 @@ def _draft(row: Row, layout: columns.Layout, number: str) -> tuple[Question, str
     if row.problem or not values("question"):
         unnamed = f"no field is called question; name it with --column question=NAME, from: {', '.join(fields)}"
         raise PeertuiError(row.problem or ("the question is empty" if layout.roles["question"] else unnamed))
-    text, context = values("question")[0], _context([fields[name] for name in layout.roles["context"]], fields)
+    stems = [stem for stem in dict.fromkeys(values("question")) if not _MERE_NUMBER.fullmatch(stem)] or values(
+        "question"
+    )
+    text, context = "\n\n".join(stems), _context([fields[name] for name in layout.roles["context"]], fields)
     typed.check_length(text, context)
     written = [key for key in values("key") if key not in _NO_KEY]
     key = next((key for key in written if not key.isdecimal()), written[0] if written else "")
     labels, options, marked = _options(fields, layout)
     if layout.distractors and not options:  # the key is a cell of its own, so its place must not give it away
-        options = [key, *filter(None, (_text(fields[name]) for name in layout.distractors))]
+        wrong = (value if isinstance(value, list) else [value] for value in map(fields.get, layout.distractors))
+        options = [key, *filter(None, map(_text, itertools.chain(*wrong)))]
         options.sort(key=lambda option: hashlib.sha256(ascii((text, option)).encode()).digest())
         key = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"[options.index(key) % 26]
     if not options:
-        parts = typed.split(text)
-        text, labels, options, marked = parts.stem, parts.labels, parts.options, parts.key or ""
-        if not options and (line := typed.KEY_LINE.search(text)) and line.start():
-            text, marked = text[: line.start()].strip(), line[1].strip()
+        parts = inline.split(text)
+        text, labels, options, marked = parts.stem, parts.labels, parts.options, parts.key
     key = key or marked
     if any(cell.startswith(DATE) for cell in (key, *options)):
         raise PeertuiError(
@@ -185,10 +189,11 @@ def _options(fields: dict[str, Any], layout: columns.Layout) -> tuple[list[str],
         raise PeertuiError("its options are neither a list nor labelled")
     while texts and not texts[-1]:
         texts.pop()
+    texts, ticked = inline.untick(texts)
     prefixes = [re.match(rf"\(?{chr(ord('A') + n)}[.):]\s+(?=\S)", text, re.I) for n, text in enumerate(texts[:26])]
     if texts and all(prefixes):
         texts = [text[prefix.end() :] for text, prefix in zip(texts, prefixes, strict=False) if prefix]
-    return labels, [] if [text.lower() for text in texts] == labels == list(YES_NO_MAYBE) else texts, marked
+    return labels, [] if [text.lower() for text in texts] == labels == list(YES_NO_MAYBE) else texts, marked or ticked
 
 
 def _unpacked(cell: str) -> Any:
@@ -198,7 +203,7 @@ def _unpacked(cell: str) -> Any:
             return ast.literal_eval(re.sub(r"""(?<=\S['"])\s+(?=['"])""", ", ", cell))
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             pass
-    return typed.split(f"?\n{cell}").options or cell.split(next((mark for mark in "\n|;" if mark in cell), "\n"))
+    return inline.split(f"?\n{cell}").options or cell.split(next((mark for mark in "\n|;" if mark in cell), "\n"))
 
 
 def _context(given: Sequence[Any], fields: dict[str, Any]) -> str:

@@ -12,7 +12,7 @@ from peertui.models.errors import PeertuiError
 _NAMES = {
     "question": "question questiontext questionstem stem qtext itemstem itemtext questions leadin prompt pregunta "
     "enunciado frage domanda pergunta 题目 问题 题干 query mcq text q item",
-    "context": "context contexts abstract passage vignette scenario clinicalvignette contexto",
+    "context": "context contexts abstract passage vignette scenario clinicalvignette clinicalscenario case clinicalcase contexto",
     "options": "options choices answers alternatives answerchoices answeroptions opciones 选项",
     "key": "answeridx correctanswer correctoption correctchoice correctletter answerletter answerkey key correct gold "
     "finaldecision answer ans rightanswer correctresponse answerindex correctindex answerid cop ra respuestacorrecta "
@@ -26,7 +26,7 @@ ROLES = {role: names.split() for role, names in _NAMES.items()}
 _OPTION = re.compile(
     r"(?:option|opt|op|choice|answer|ans|alternative|response|opcion|respuesta|antwort|选项)?([a-z]|\d\d?)(?:text)?"
 )
-_DISTRACTOR = re.compile(r"(?:distract[oe]r|(?:wrong|incorrect)(?:answer|option)?)(?:[a-z]|\d\d?)")
+_DISTRACTOR = re.compile(r"(?:distract[oe]r|(?:wrong|incorrect)(?:answer|option)?)(?:[a-z]|\d\d?)?")
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,10 @@ class Layout:
     options: dict[str, str]  # column by the option's own label, in order
     distractors: list[str]
 
-    def describe(self) -> str:
-        used = {role: names[:1] for role, names in self.roles.items()}
+    def describe(self, header: Iterable[str]) -> str:
+        used = {role: names if role == "question" else names[:1] for role, names in self.roles.items()}
         used["options"] = [*self.options.values(), *self.distractors] or used["options"]
+        used["nothing"] = [name for name in header if not any(name in names for names in used.values())][:20]
         return "; ".join(f"{role} from {', '.join(names)}" for role, names in used.items() if names)
 
 
@@ -67,7 +68,9 @@ def _layout(header: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> Lay
     for role, names in ROLES.items():
         if role not in roles:
             roles[role] = [column for name in names for column in free if plain(column) == name]
-            roles[role] = roles[role][:1] if role == "question" else roles[role]
+            if role == "question":  # a stem and its lead-in are joined; a vaguer name counts only alone
+                joined = [column for column in free if plain(column) in names[: names.index("prompt")]]
+                roles[role] = joined or roles[role][:1]
             free = [column for column in free if column not in roles[role]]
     named = {found[1].upper(): column for column in free if (found := _OPTION.fullmatch(plain(column)))}
     options: dict[str, str] = {}
@@ -75,4 +78,7 @@ def _layout(header: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> Lay
         if not options and labels[0] in named and labels[1] in named:
             run = labels[: next((n for n, label in enumerate(labels) if label not in named), None)]
             options = {label: named[label] for label in run}
-    return Layout(roles, options, [column for column in free if _DISTRACTOR.fullmatch(plain(column))])
+    wrong = [column for column in free if _DISTRACTOR.fullmatch(plain(column))]
+    if not options and roles["key"]:  # the correct answer stands in for the first option
+        wrong += [column for column in named.values() if len(plain(column)) > 2]
+    return Layout(roles, options, wrong if len(wrong) > 1 or not named else [])

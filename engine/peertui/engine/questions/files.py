@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from charset_normalizer import from_bytes
+import chardet
 
 from peertui.engine import limits
 from peertui.engine.questions import columns, grid, prose
@@ -19,16 +19,26 @@ from peertui.engine.questions.grid import DATE, Cells, Row
 from peertui.models.errors import PeertuiError
 
 FORMATS = "JSON, JSON Lines, CSV, TSV, Parquet, xlsx or plain text"
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "gb18030")
+_SCRIPTS = {
+    "superscript": str.maketrans("0123456789+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"),
+    "subscript": str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"),
+}
+_QUOTES_INSIDE = re.compile(r'"[^"]+"[^"]*[^"\s]\s*')
 _UNREAD = {".xls", ".ods", ".numbers", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".zip", ".gz", ".gguf", ".db"}
 
 
 def decode(data: bytes) -> str:
-    text = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252", "gb18030"], threshold=1, preemptive_behaviour=False
-    ).best()
-    if text is None or "\0" in str(text)[:4096]:
-        raise PeertuiError("it is not text in a known encoding. Save it as UTF-8")
-    return str(text)
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    try:
+        return data.decode(encoding or "utf-8")
+    except UnicodeError as error:
+        raise PeertuiError("it is not text in a known encoding. Save it as UTF-8") from error
+
+
+def check_count(questions: int) -> None:
+    if questions > limits.QUESTIONS:
+        raise PeertuiError(f"it has over {limits.QUESTIONS:,} questions, which is the limit. Split it")
 
 
 def check_size(size: int, limit: int = limits.FILE_BYTES) -> None:
@@ -77,8 +87,7 @@ def _delimited(text: str, delimiter: str, strict: bool) -> Cells:
     reader, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 0
     cells: Cells = []
     for row in reader:
-        if len(cells) > 2 * limits.QUESTIONS:
-            raise PeertuiError(f"it has over {limits.QUESTIONS:,} questions, which is the limit. Split it")
+        check_count(len(cells) // 2)
         raw = lines[start : reader.line_num]
         if strict and len(raw) > 1:
             try:
@@ -89,14 +98,9 @@ def _delimited(text: str, delimiter: str, strict: bool) -> Cells:
                 raise PeertuiError(
                     f"row {len(cells) + 1} opens a quotation mark that is not closed. Mend it"
                 ) from error
-        plain = raw[0].rstrip("\r\n").split(delimiter)
-        bare = len(raw) == 1 and len(plain) == len(row)
-        cells.append(
-            [
-                own if bare and re.fullmatch(r'"[^"]+"[^"]*[^"\s]\s*', own) else cell
-                for own, cell in zip(plain if bare else row, row, strict=True)
-            ]
-        )
+        if len(raw) == 1 and '"' in raw[0] and len(plain := raw[0].rstrip("\r\n").split(delimiter)) == len(row):
+            row = [own if _QUOTES_INSIDE.fullmatch(own) else cell for own, cell in zip(plain, row, strict=True)]
+        cells.append(row)
         start = reader.line_num
     return cells
 
@@ -108,7 +112,7 @@ def _sheets(path: Path) -> dict[str, Cells]:
         with zipfile.ZipFile(path) as archive:
             check_size(sum(member.file_size for member in archive.infolist()))
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True, rich_text=True)
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # some programs record a wrong size, which would hide rows
             return {sheet.title: [[_shown(cell) for cell in row] for row in sheet.rows] for sheet in book.worksheets}
@@ -119,14 +123,19 @@ def _sheets(path: Path) -> dict[str, Cells]:
 def _shown(cell: Any) -> str:
     """A cell as the spreadsheet shows it: 5%, not 0.05."""
     value = cell.value
+    if isinstance(value, list):  # in several fonts: 10⁹ is not 109
+        return "".join(
+            str(run).translate(_SCRIPTS.get(getattr(getattr(run, "font", None), "vertAlign", ""), {})) for run in value
+        )
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
         return DATE + str(value).removesuffix(" 00:00:00")
     if isinstance(value, bool) or not isinstance(value, int | float):
         return "" if value is None else re.sub(r"_x000D_\n?", "\n", str(value))
-    form = re.fullmatch(r"(#,##)?0(?:\.(0+))?(%?)", cell.number_format or "")
+    form = re.fullmatch(r'(#,##)?0(?:\.(0+))?(%?)((?:\\? |"[^"]*")*)', cell.number_format or "")
     if form is None:
         return f"{value:.15g}"
-    return f"{value * (100 if form[3] else 1):{',' if form[1] else ''}.{len(form[2] or '')}f}{form[3]}"
+    unit = form[3] + re.sub(r'["\\]', "", form[4])
+    return f"{value * (100 if form[3] else 1):{',' if form[1] else ''}.{len(form[2] or '')}f}{unit}"
 
 
 def _parquet(path: Path) -> Iterator[Row]:
@@ -177,7 +186,9 @@ def _records(node: Any, chosen: Mapping[str, str], inherited: dict[str, Any], de
         if roles["question"] and isinstance(node[roles["question"][0]], str | int | float | None):
             yield (inherited if not roles["id"] else {k: v for k, v in inherited.items() if k != "id"}) | node
             return
-        around = {name: node[name] for name in ("name", *roles["topic"]) if isinstance(node.get(name), str)}
+        around = {
+            name: node[name] for name in ("name", *roles["topic"], *roles["context"]) if isinstance(node.get(name), str)
+        }
         children = [
             (child, inherited | around | ({"id": name} if isinstance(child, dict) else {}))
             for name, child in node.items()

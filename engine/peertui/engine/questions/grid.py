@@ -15,7 +15,8 @@ Cells = list[list[str]]
 
 DATE = "\ue001"  # starts a cell that the spreadsheet holds as a date or a time
 _HEADER_WITHIN = 50
-_LIKE_A_KEY = re.compile(r"[(\[]?(?:[a-j]|\d)[)\].]?|yes|no|maybe|true|false", re.I)
+_REPEATED = ("option", "choice", "distractor")
+_LIKE_A_KEY = re.compile(r"(?:option )?[(\[]?(?:[a-j]|\d)[)\].]?|yes|no|maybe|true|false", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,8 @@ def header_at(cells: Cells, chosen: Mapping[str, str]) -> int | None:
     def named(row: list[str]) -> int:
         layout = columns.layout(row, chosen)
         known = sum(map(len, layout.roles.values())) + len(layout.options) + len(layout.distractors)
-        return known if layout.roles["question"] else 0
+        vague = known == 1 and sum(map(bool, row)) > 2 and any(len(name) < 5 for name in layout.roles["question"])
+        return known if layout.roles["question"] and not vague else 0
 
     counts = [named(row) for row in cells[:_HEADER_WITHIN]]
     if not any(counts):
@@ -73,7 +75,11 @@ def _sheet(cells: Cells, at: int | None, notes: list[str]) -> Iterator[Row]:
         raise PeertuiError(f"it has over {limits.COLUMNS} columns, which is the limit")
     header = _guess_header(cells, notes) if at is None else cells[at]
     names = [name or f"column {n + 1}" for n, name in enumerate(header)]
-    names = [name if names.index(name) == n else f"{name} {n + 1}th" for n, name in enumerate(names)]
+    listed = [name for name in names if names.count(name) > 1 and columns.plain(name) in _REPEATED]
+    names = [
+        f"{name} {names[: n + 1].count(name)}" if name in listed else name + " again" * names[:n].count(name)
+        for n, name in enumerate(names)
+    ]
     tabular, first = sum(map(bool, header)) > 2, 0 if at is None else at + 1
     passed = [number for number, row in enumerate(cells[: max(first - 1, 0)], 1) if any(row)]
     for number, row in enumerate(cells[first:], first + 1):
@@ -120,7 +126,7 @@ def _guess_header(cells: Cells, notes: list[str]) -> list[str]:
 
     def keyed(n: int) -> bool:
         like = sum(bool(row[n] and (_LIKE_A_KEY.fullmatch(row[n]) or row[n] in row[start + 1 : n])) for row in body)
-        return 2 * like > len(body)
+        return 2 * like > sum(bool(row[n]) for row in body)
 
     key = next((n for n in reversed(range(start + 1, width)) if keyed(n)), None)
     header = ["id" if n == start - 1 else "" for n in range(start)] + ["question"]

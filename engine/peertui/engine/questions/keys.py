@@ -19,6 +19,11 @@ def _plain(text: str) -> str:
     return " ".join(text.casefold().split()).rstrip(".")
 
 
+def _is_comment(text: str, options: dict[str, str]) -> bool:
+    """As in "B. It binds heparin", and not another option's text or label."""
+    return len(text.split()) > 2 and text[0].isalpha() and text not in map(_plain, options.values())
+
+
 def readings(key: str, options: dict[str, str], own_labels: Sequence[str] = ()) -> dict[Style, str]:
     """The option that the key names under each style that fits it."""
     read: dict[Style, str] = {}
@@ -31,7 +36,7 @@ def readings(key: str, options: dict[str, str], own_labels: Sequence[str] = ()) 
     if found := _LABEL.fullmatch(key):
         names = dict(zip(map(str.upper, own_labels), labels, strict=False)) | {label: label for label in labels}
         label, rest = names.get(found[1].upper()), _plain(found[2])
-        if label and rest in ("", _plain(options[label])):
+        if label and (rest in ("", _plain(options[label])) or (not same and _is_comment(rest, options))):
             read["label"] = label
         if found[1].isdecimal() and not rest:
             bases: tuple[Style, ...] = ("0", "1")

@@ -2,66 +2,102 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 from peertui.engine.questions import grid
-from peertui.engine.questions.typed import KEY_LINE, NOTE_LINE, OPTION_LINE, tidy
+from peertui.engine.questions.inline import KEY_LINE, NOTE_LINE, OPTION_LINE
+from peertui.engine.questions.typed import tidy
 
-_NUMBER = re.compile(r"[#*\s]*(?:(?:question|q|pregunta)\.? ?(\d+)[.):]?|(\d+)[.)、])(?:\*\*)?(?:\s+|$|(?<=、))", re.I)
+_NUMBER = re.compile(
+    r"[#*\s]*(?:(?:question|q|pregunta)\.? ?(\d+)[.):]?|(\d+)[.)、])(?:\*\*)?(?:\s+|$|(?=[^\x00-\x7f]))", re.I
+)
+_ANSWER_LIST = re.compile(
+    r"^[#* ]*(?:answer key|answers|respuestas|答案)\W*((?:Q?\d+\W{1,4}[A-J]\b\W*){2,})\Z", re.I | re.M
+)
+
+
+@dataclass
+class _Block:
+    line: int
+    lines: list[str]
+    number: int = 0
+    seen: str = ""  # the last of its parts so far: options, key or note
+    parts_end: int = 0  # where the lines that may open the next question begin
+    problem: str | None = None
 
 
 def is_prose(text: str, cells: grid.Cells, chosen: Mapping[str, str]) -> bool:
     """Not so if it has a header, or the same separator several times in most lines."""
-    at, even = grid.header_at(cells, chosen), grid.tabularity(cells, chosen)[1]
-    if at is not None:
+    if (at := grid.header_at(cells, chosen)) is not None:
         return len(cells[at]) == 1
-    return (
-        len(OPTION_LINE.findall(text[:100_000])) > 1
-        or max(map(len, cells), default=0) < 4
-        or even < 0.8 * sum(map(any, cells))
-    )
+    even = grid.tabularity(cells, chosen)[1] >= 0.8 * sum(map(any, cells)) and max(map(len, cells), default=0) > 3
+    return not even or len(OPTION_LINE.findall(text[:100_000])) > 1
 
 
 def rows(text: str, notes: list[str]) -> Iterator[grid.Row]:
-    lines = tidy(text).split("\n")
+    text, keys = tidy(text), {}
+    if listed := _ANSWER_LIST.search(text):
+        text, keys = text[: listed.start()], dict(re.findall(r"(\d+)\W+(\w)", listed[1]))
+    lines = text.rstrip().split("\n")
     lettered = any(map(OPTION_LINE.match, lines))
-    blocks: list[tuple[int, list[str]]] = []
-    seen, number, gap = "", 0, False  # the last part of this question that was seen: options, key or note
+    blocks = _blocks(lines, lettered)
+    if len(blocks) > 1 and not blocks[0].number and _is_title(blocks[0].lines):
+        notes.append(f"Passed over as a title: line {blocks.pop(0).line}.")
+    for place, block in enumerate(blocks, 1):
+        question = "\n".join(block.lines).strip()
+        bare = "it has no lettered options" if lettered and not block.seen and "?" not in question else None
+        key = {"answer": keys.get(str(block.number or place), "")} if keys else {}
+        yield grid.Row(f"line {block.line}", {"question": question} | key, block.problem or bare)
+
+
+def _blocks(lines: list[str], lettered: bool) -> list[_Block]:
+    blocks: list[_Block] = []
     for at, line in enumerate(lines, 1):
-        if not line.strip():
-            gap = True
+        block, option, number = blocks[-1] if blocks else None, OPTION_LINE.match(line), _NUMBER.match(line)
+        part = "key" if KEY_LINE.match(line) else "note" if NOTE_LINE.match(line) else "options" if option else ""
+        if block is None or (line.strip() and not part and _opens(block, number, lettered)):
+            blocks.append(_block(at, [line]))
             continue
-        numbered = _NUMBER.match(line)
-        value = int(numbered[1] or numbered[2]) if numbered else 0
-        part = (
-            "key"
-            if KEY_LINE.match(line)
-            else "note"
-            if NOTE_LINE.match(line)
-            else "options"
-            if OPTION_LINE.match(line)
-            else ""
-        )
-        counts_on = value == number + 1 and (gap or not number or not lettered) and (seen or not number or gap)
-        follows_on = not part and (seen == "key" or (seen and (value or (gap and not (seen == "note" and number)))))
-        stands_alone = not (lettered or part or number) and (
-            gap or (blocks and blocks[-1][1][-1].rstrip().endswith("?"))
-        )
-        if not blocks or (counts_on and (number or seen or _is_title(blocks[-1][1]))) or follows_on or stands_alone:
-            blocks.append((at, [line[numbered.end() :] if numbered else line]))
-            seen, number = "", value or number
-        else:
-            blocks[-1][1].extend([""] * gap + [line])
-            seen = part or seen
-        gap = False
-    for at, block in blocks:
-        if at == 1 and len(blocks) > 1 and _is_title(block) and not _NUMBER.match(lines[0]):
-            notes.append("Passed over as a title: line 1.")
-        else:
-            bare = lettered and not any(map(OPTION_LINE.match, block)) and "?" not in "".join(block)
-            yield grid.Row(f"line {at}", {"question": "\n".join(block)}, "it has no lettered options" if bare else None)
+        if option and part == "options" and option[1] in "Aa" and block.seen and (after := _next_stem(block, at)):
+            blocks.append(block := after)
+        block.lines.append(line)
+        if part:
+            block.seen, block.parts_end = block.seen if block.seen == "note" else part, len(block.lines)
+    return blocks
 
 
-def _is_title(block: list[str]) -> bool:
-    return len(block) < 6 and not any(
-        "?" in line or line.rstrip().endswith(":") or OPTION_LINE.match(line) for line in block
+def _block(at: int, lines: list[str]) -> _Block:
+    number = _NUMBER.match(lines[0])
+    return (
+        _Block(at, [lines[0][number.end() :], *lines[1:]], int(number[1] or number[2])) if number else _Block(at, lines)
+    )
+
+
+def _opens(block: _Block, number: re.Match[str] | None, lettered: bool) -> bool:
+    """Whether a plain line begins the next question. A numbered list inside a stem does not."""
+    gap = not block.lines[-1].strip()
+    if number and int(number[1] or number[2]) == block.number + 1:
+        return bool(block.seen or not lettered or (gap if block.number else _is_title(block.lines)))
+    return not (lettered or block.number) and (gap or bool(block.seen) or block.lines[-1].rstrip().endswith("?"))
+
+
+def _next_stem(block: _Block, at: int) -> _Block | None:
+    """At a second option A: the lines since this question's last part were the next one's stem."""
+    loose = block.lines[block.parts_end :]
+    starts = [n for n, line in enumerate(loose) if line.strip() and n and not loose[n - 1].strip()]
+    if not any(map(str.strip, loose)):
+        return None
+    unclear = block.seen == "note" and len(starts or [line for line in loose if line.strip()]) > 1
+    start = starts[0] if starts else 0
+    del block.lines[block.parts_end + start :]
+    following = _block(at - len(loose) + start, loose[start:])
+    following.problem = (
+        "it is unclear where the explanation ends and this question begins; number the questions" * unclear or None
+    )
+    return following
+
+
+def _is_title(lines: list[str]) -> bool:
+    return len(lines) < 6 and not any(
+        "?" in line or line.rstrip().endswith(":") or OPTION_LINE.match(line) for line in lines
     )

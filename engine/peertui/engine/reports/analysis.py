@@ -96,6 +96,12 @@ class Analysis:
         return np.array(cut, bool).reshape(self.matrix.answers.shape)
 
     @cached_property
+    def missing_reviews(self) -> int:
+        """Of chains with an answer, in a run that has any reviews."""
+        scored, judges = ~np.isnan(self.between.stated), ~np.eye(len(self.names), dtype=bool) & self.reviewed
+        return int((~scored & judges & (self.matrix.answers != NONE)[:, None, :]).sum())
+
+    @cached_property
     def scored_by_person(self) -> Bools:
         return np.array([bool(trace.marks.scores) for trace in self.traces], bool)
 
@@ -247,6 +253,7 @@ class Analysis:
             "keyed": int(self.keyed.sum()),
             "unfinished": self.unfinished,
             "partial": self.partial,
+            "missing_reviews": self.missing_reviews,
             "oracle": self.figure(self.oracle),
             "rules": {rule: self.figure(self.right(rule)) for rule in self.winners},
             "agents": {

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from peertui.engine.method.verdicts import verdicts
 from peertui.models import listing
+from peertui.models.errors import PeertuiError
 from peertui.models.records import Flag, Run, Trace, Verdict
 from peertui.models.store import Store
 
@@ -27,6 +28,8 @@ class Dispute:
 
 def disputes(store: Store, run: Run) -> list[Dispute]:
     """Strongest first."""
+    if not listing.totals(store, run.id).keyed:
+        raise PeertuiError(f"Run {run.id} has no finished question with a key, so there is nothing to audit.")
     traces = list(store.traces(listing.find(store, listing.Filter(run.id, flags=Flag.WRONG)), texts=False))
     found = []
     for trace, verdict in zip(traces, verdicts(traces, run), strict=True):

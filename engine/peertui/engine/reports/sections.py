@@ -102,6 +102,8 @@ def _caveats(a: Analysis) -> Iterator[str]:
             f"Reviewing stopped early on {count(a.partial, 'question')}, so other rules, sub-panels and the judges are "
             f"not reported. `peertui resume {a.run.id} --review full` completes the matrices."
         )
+    elif a.missing_reviews:
+        yield f"The matrices lack {count(a.missing_reviews, 'review')}, which the means leave out."
     if a.asked != a.rule:
         needs = (
             "whole matrices"

@@ -22,6 +22,7 @@ from peertui.models.settings import Agent
 from peertui.models.store import Store
 
 LEAST_CHUNK = 16
+PROMPT_TOKENS = 400  # the system message, the task and the chat template
 
 
 def unfinished(run: Run) -> list[Status]:
@@ -73,10 +74,10 @@ class _Execution:
         self.run.settings = replace(settings, agents=agents)
         quoted = len(agents) if settings.side_by_side else 1
         longest = max(agent.max_tokens * quoted + agent.thinking_tokens for agent in agents)
-        tokens = self.store.longest_question(self.run) // 2 + longest + 1024
-        demand = Demand(
-            GPU_WIDTH if len(self.todo) > 2 else Demand().width, max(Demand().context, 1 << tokens.bit_length())
-        )
+        tokens = self.store.longest_question(self.run) // 3 + PROMPT_TOKENS + longest
+        usual, least = Demand(), tokens + -tokens % 1024
+        width = GPU_WIDTH if len(self.todo) > 2 else usual.width
+        demand = Demand(width, max(usual.context, least * 3 // 2), max(usual.least, least))
         shapes = {agent.name: facts.shape(agent.path) for agent in agents if not agent.url}
         return self.pool.prepare(agents, shapes, demand)
 

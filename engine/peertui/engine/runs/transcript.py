@@ -1,6 +1,6 @@
 """The exact prompts that a model got, rebuilt from the run's own templates."""
 
-from peertui.engine.inference.requests import fill
+from peertui.engine.inference.requests import fill, spaced
 from peertui.engine.method import prompts
 from peertui.engine.runs.jobs import review_prompts
 from peertui.models.records import Run, Trace
@@ -18,7 +18,7 @@ def prompt_of(trace: Trace, run: Run, agent: str, of: str | None = None) -> str:
     )
     kept, frames = review.kept if review else None, run.frames.get(agent)
     texts = [
-        fill(frames[bool(of)], prompt.system, prompt.user(kept)) + cue
+        fill(frames[bool(of)], prompt.system, prompt.user(kept)) + spaced(frames[1], cue)
         if frames
         else f"System:\n{prompt.system}\n\nUser:\n{prompt.user(kept)}\n\n{cue}".strip()
         for prompt, cue in asked

@@ -14,7 +14,7 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input, Static
 
-from peertui.engine.runs import lock, pipeline
+from peertui.engine.runs import lock
 from peertui.engine.text import count, one_line
 from peertui.models import listing
 from peertui.models.errors import PeertuiError
@@ -191,15 +191,7 @@ class HistoryScreen(Page):
 
     @job
     async def action_resume(self) -> None:
-        run, store = self._run(), self.app.store
-        if store.trace_ids(run, pipeline.unfinished(run)):
-            jobs.resume(self.app, run)
-        elif not (partial := store.trace_ids(run, ["decided"])):
-            self.app.tell(f"Run {run.id} has no work left.")
-        elif await self.app.push_screen_wait(
-            Confirm("Complete the review?", f"Scores or reasons were skipped on {count(len(partial), 'question')}.")
-        ):
-            jobs.resume(self.app, run, complete=True)
+        jobs.resume(self.app, self._run())
 
     @job
     async def action_report(self) -> None:

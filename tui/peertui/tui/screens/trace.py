@@ -200,7 +200,7 @@ class TraceScreen(Page):
             self.maximize(pane.focus(), container=False)
 
     def action_resume(self) -> None:
-        jobs.resume(self.app, self.view.run, complete=self.view.trace.status == "decided")
+        jobs.resume(self.app, self.view.run)
 
     @job
     async def action_star(self) -> None:
@@ -247,7 +247,8 @@ class TraceScreen(Page):
         ):
             await asyncio.to_thread(lock.delete, self.app.store, view.run, view.trace)
             self.app.tell("Erased.")
-            self.dismiss()
+            if self.is_active:
+                self.dismiss()
 
     def _save_marks(self) -> None:
         self.app.store.mark(self.view.trace)
