@@ -1,5 +1,6 @@
 """Lists of runs and questions, read from indexes so that they stay quick however much is stored."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -98,7 +99,7 @@ def runs(database: Database, limit: int | None = None) -> list[RunLine]:
 def find(database: Database, wanted: Filter) -> list[int]:
     """The ids of the questions that pass the filter: newest run first, each in its own order."""
     columns = QUESTION.c
-    query = select(columns.id).order_by(columns.run_id.desc(), columns.position)
+    query = select(columns.id, columns.run_id).order_by(columns.run_id, columns.position)
     equal = {"run_id": wanted.run, "topic": wanted.topic, "winner": wanted.winner, "name": wanted.name}
     query = query.where(*(columns[name] == value for name, value in equal.items() if value is not None))
     if wanted.flags:
@@ -107,8 +108,10 @@ def find(database: Database, wanted: Filter) -> list[int]:
         query = query.where(columns.starred)
     if wanted.text.strip():  # "+ 0" keeps SQLite on the narrow list index, and away from the wide rows
         query = query.where((columns.id + 0).in_(select(SEARCH.c.rowid).where(search.matches(wanted.text))))
-    with database.reading() as sql:
-        return list(sql.execute(query).scalars().all())
+    found = query.subquery()
+    by_run = select(found.c.run_id, func.json_group_array(found.c.id)).group_by(found.c.run_id)
+    with database.reading() as sql:  # one row for each run: a row for each id takes ten times as long
+        return [id for _, ids in sql.execute(by_run).all()[::-1] for id in json.loads(ids)]
 
 
 def lines(database: Database, ids: Sequence[int], text: str = "") -> list[QuestionLine]:

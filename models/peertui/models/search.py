@@ -1,6 +1,7 @@
 """The full-text index: one FTS5 document for each question, holding all that was written about it."""
 
 import re
+from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, Connection, Select, column, delete, func, insert, literal_column, table
 
@@ -20,13 +21,19 @@ def _spaced(text: str) -> str:
     return _UNMARK.sub(" ", text if text.isascii() else _IDEOGRAPH.sub(rf"{_GAP}\1{_GAP}", text))
 
 
-def index(sql: Connection, trace: Trace) -> None:
+def index(sql: Connection, traces: Sequence[Trace]) -> None:
+    """Many at a time where possible: FTS5 writes out a segment whenever another kind of statement runs."""
+    if traces:
+        sql.execute(delete(SEARCH).where(SEARCH.c.rowid.in_([trace.id for trace in traces])))
+        sql.execute(insert(SEARCH), [{"rowid": trace.id, "body": _document(trace)} for trace in traces])
+
+
+def _document(trace: Trace) -> str:
     question = trace.question
     parts = [question.text, *question.options.values(), trace.marks.note, question.context, question.topic, question.id]
     parts += [text for chain in trace.chains.values() for text in (chain.text, chain.thinking)]
     parts += [review.reason for review in trace.reviews.values()]
-    body = _spaced("\n".join(filter(None, parts)))
-    sql.execute(insert(SEARCH).prefix_with("OR REPLACE"), {"rowid": trace.id, "body": body})
+    return _spaced("\n".join(filter(None, parts)))
 
 
 def erase(sql: Connection, ids: Select[int]) -> None:

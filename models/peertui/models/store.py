@@ -1,6 +1,7 @@
 """Runs and traces, into the database and back."""
 
 import dataclasses
+import itertools
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -22,6 +23,7 @@ _SETTINGS = TypeAdapter(Settings)
 _CALIBRATION = TypeAdapter(Calibration)
 _TABLES: dict[type, Table] = {Chain: CHAIN, Review: REVIEW}
 _FIELDS = {kind: [field.name for field in dataclasses.fields(kind)] for kind in (Chain, Review)}
+_NEW_QUESTION = insert(QUESTION).returning(QUESTION.c.id)
 _TEXT_FIELDS = 3  # the last fields of a chain or review, which statistics do without
 
 
@@ -32,17 +34,9 @@ class Store(Database):
             row = {"source": run.source, "uid": run.uid, "created": run.created} | _setup(run)
             sql.execute(update(RUN).where(RUN.c.id == run.id), row)
             run.id = run.id or sql.execute(insert(RUN).returning(RUN.c.id), row).scalar_one()
-            for trace, verdict in judged:
-                trace.run_id = run.id
-                if trace.id:
-                    sql.execute(update(QUESTION).where(QUESTION.c.id == trace.id), _state(trace, verdict))
-                    _mark(sql, trace)
-                else:
-                    row = _question_row(trace) | _state(trace, verdict)
-                    trace.id = sql.execute(insert(QUESTION).returning(QUESTION.c.id), row).scalar_one()
-                _add_work(sql, trace, list(trace.chains.values()))
-                _add_work(sql, trace, list(trace.reviews.values()))
-                search.index(sql, trace)
+            remaining = iter(judged)
+            while page := list(itertools.islice(remaining, PAGE)):
+                _add_page(sql, run, page)
 
     def update_run(self, run: Run) -> None:
         with self.writing() as sql:
@@ -103,7 +97,7 @@ class Store(Database):
 
     def add_work(self, trace: Trace, work: Work) -> None:
         with self.writing() as sql:
-            _add_work(sql, trace, [work])
+            _add_work(sql, [(trace, work)])
 
     def earlier_work(self, kind: type[Work], keys: Sequence[str]) -> dict[str, Work]:
         """The newest work stored under each key, in any run; of reviews, one with a reason if there is one."""
@@ -119,13 +113,12 @@ class Store(Database):
         with self.writing() as sql:
             query = update(QUESTION).where(QUESTION.c.id == trace.id).returning(QUESTION.c.marks)
             trace.marks = Marks(**sql.execute(query, _state(trace, verdict)).scalar_one())
-            search.index(sql, trace)
+            search.index(sql, [trace])
 
     def mark(self, trace: Trace) -> None:
         with self.writing() as sql:
-            _mark(sql, trace)
-            for stored in _read(sql, [trace.id], texts=True):
-                search.index(sql, stored)
+            sql.execute(update(QUESTION).where(QUESTION.c.id == trace.id), _marks(trace))
+            search.index(sql, _read(sql, [trace.id], texts=True))
 
     def delete(self, run: Run, trace: Trace | None = None) -> None:
         """Erase a run, or one of its questions. Other runs hold their own copies of any work they reused."""
@@ -170,10 +163,6 @@ def _marks(trace: Trace) -> dict[str, Any]:
     return {"marks": dataclasses.asdict(trace.marks), "starred": trace.marks.starred}
 
 
-def _mark(sql: Connection, trace: Trace) -> None:
-    sql.execute(update(QUESTION).where(QUESTION.c.id == trace.id), _marks(trace))
-
-
 def _question_row(trace: Trace) -> dict[str, Any]:
     question = trace.question
     same = {name: getattr(question, name) for name in ("text", "options", "context", "gold", "topic")}
@@ -188,10 +177,23 @@ def _state(trace: Trace, verdict: Verdict | None) -> dict[str, Any]:
     return state | {"flags": int(verdict.flags), "winner": verdict.agent, "answer": verdict.answer}
 
 
-def _add_work(sql: Connection, trace: Trace, work: Sequence[Work]) -> None:
+def _add_page(sql: Connection, run: Run, page: list[tuple[Trace, Verdict | None]]) -> None:
+    for trace, verdict in page:
+        trace.run_id = run.id
+        if trace.id:
+            sql.execute(update(QUESTION).where(QUESTION.c.id == trace.id), _state(trace, verdict) | _marks(trace))
+        else:
+            trace.id = sql.execute(_NEW_QUESTION, _question_row(trace) | _state(trace, verdict)).scalar_one()
+    traces = [trace for trace, _ in page]
+    _add_work(sql, [(trace, chain) for trace in traces for chain in trace.chains.values()])
+    _add_work(sql, [(trace, review) for trace in traces for review in trace.reviews.values()])
+    search.index(sql, traces)
+
+
+def _add_work(sql: Connection, work: Sequence[tuple[Trace, Work]]) -> None:
     if work:
-        kind = type(work[0])
-        rows = [{name: getattr(one, name) for name in _FIELDS[kind]} | {"question_id": trace.id} for one in work]
+        kind = type(work[0][1])
+        rows = [{name: getattr(one, name) for name in _FIELDS[kind]} | {"question_id": trace.id} for trace, one in work]
         sql.execute(insert(_TABLES[kind]).prefix_with("OR REPLACE"), rows)
 
 

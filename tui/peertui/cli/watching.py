@@ -98,7 +98,7 @@ def execute(store: Store, run: Run, pool: Pool, complete: bool = False) -> None:
         ):
             for event in events:
                 if (line := watch.see(event)) and live.is_started and isinstance(event, Notice):
-                    live.console.print(Text(one_line(line, 2000), "yellow"), soft_wrap=True)
+                    live.console.print(Text(one_line(line, 2000), "dark_orange3"), soft_wrap=True)
                 elif not live.is_started:
                     say(line, aside=True)
     except KeyboardInterrupt:

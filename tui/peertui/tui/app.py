@@ -1,5 +1,6 @@
 """The app: four screens, the one job that may be running, and the database."""
 
+import contextlib
 import importlib
 import threading
 from collections.abc import Callable, Iterable
@@ -9,9 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.screen import ModalScreen, Screen
+from textual.widgets import TextArea
 
 from peertui.engine import paths
 from peertui.engine.text import printable
+from peertui.models.errors import PeertuiError
 from peertui.models.records import Question
 from peertui.tui.runner import Runner
 
@@ -32,7 +35,7 @@ class PeerTui(App[None]):
     MODES = {mode: _lazy(mode) for mode in MODES}
     DEFAULT_MODE = "ask"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
     BINDINGS = [
         *(
             Binding(f"f{n},{n}", f"go('{mode}')", mode.title(), show=False, tooltip="screen")
@@ -62,14 +65,23 @@ class PeerTui(App[None]):
             return self._store
 
     def on_mount(self) -> None:
-        self.set_timer(0.3, self._import_the_rest)
+        self.call_after_refresh(self.run_worker, self._warm_up, thread=True)
 
     def on_unmount(self) -> None:
         self.runner.close()
 
-    def _import_the_rest(self) -> None:
-        for module in ("screens.history", "screens.trace"):
-            importlib.import_module(f"peertui.tui.{module}")
+    def _warm_up(self) -> None:
+        """After the first paint, get ready for the next screen. A bad database is reported when it is used."""
+        importlib.import_module("peertui.tui.screens.history")
+        with contextlib.suppress(PeertuiError, OSError):
+            importlib.import_module("peertui.models.listing").runs(self.store, 1)
+
+    def delay_update(self, delay: float = 0.01) -> None:
+        """Textual holds back the first paint of a screen by 50 ms."""
+        super().delay_update(delay)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action != "search" or not isinstance(self.focused, TextArea)
 
     def tell(self, text: str, severity: Literal["information", "warning", "error"] = "information") -> None:
         self.notify(printable(text), severity=severity, timeout=None if severity == "information" else 15, markup=False)

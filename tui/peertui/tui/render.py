@@ -12,9 +12,9 @@ from peertui.models.records import Chain, Flag, Question, Run, Trace, Verdict
 if TYPE_CHECKING:
     from peertui.engine.reports.sections import Cell
 
-# Orange to blue, which colour-blind readers can tell apart; the shades carry the same scale without colour.
+# Orange to blue, which colour-blind readers can tell apart; the levels carry the same scale without colour.
 _HEAT = ("#a8431c", "#a05a26", "#87704a", "#587878", "#35759b", "#1f62a8")
-_SHADES = " ░░▒▓█"
+_LEVELS = "▁▂▃▄▆█"
 _BAR_WIDTH = 10
 _MARKDOWN = re.compile(
     r"^#{1,6} +(?P<heading>.+)|(?<![\w*])\*\*(?P<bold>[^*\s][^*\n]*)\*\*|^(?P<indent> *)[*-] (?=\D)|^\|[-:| ]+\|\n",
@@ -81,8 +81,8 @@ def verdict(trace: Trace, run: Run, result: Verdict, working: bool = False) -> T
             if working
             else " · ".join(cautions)
         )
-        lines.append(Text(" ").join(filter(None, [plain(wording.why(result), "dim"), plain(notes, "yellow")])))
-    lines += [plain(wording.key_line(trace, result), "bold"), plain(wording.starter_notice(run), "yellow")]
+        lines.append(Text(" ").join(filter(None, [plain(wording.why(result), "dim"), plain(notes, "dark_orange3")])))
+    lines += [plain(wording.key_line(trace, result), "bold"), plain(wording.starter_notice(run), "dark_orange3")]
     return Text("\n").join(filter(None, lines))
 
 
@@ -96,7 +96,7 @@ def heat(share: float) -> str:
 
 
 def score(value: float | None, selected: bool = False, absent: str = "·") -> Text:
-    shown = absent if value is None else f"{round(value, 1):g}{_SHADES[round(value)]}"
+    shown = absent if value is None else f"{round(value, 1):g}{_LEVELS[round(value)]}"
     return Text(
         f"[{shown:^4}]" if selected else f" {shown:^4} ", "dim" if value is None else heat(value / 5), justify="center"
     )
@@ -115,13 +115,14 @@ def cell(cell: "Cell") -> Text:
         bar = ("█" * full + " ▏▎▍▌▋▊▉"[eighths].strip()).ljust(_BAR_WIDTH)
         return Text.assemble((bar, "cyan"), f" {cell.text:>6}", no_wrap=True)
     return (
-        plain(cell.text) if cell.heat is None else Text(f"{cell.text}{_SHADES[round(cell.heat * 5)]}", heat(cell.heat))
+        plain(cell.text) if cell.heat is None else Text(f"{cell.text}{_LEVELS[round(cell.heat * 5)]}", heat(cell.heat))
     )
 
 
 def snippet(marked: str) -> Text:
     """A search snippet, whose matches stand between the control characters 2 and 3."""
     parts = re.split("[\x02\x03]", " ".join(marked.split()))
+    parts[0] = parts[0] if len(parts[0]) <= 20 else "…" + parts[0][-19:]  # the first match must be in sight
     return Text.assemble(*(plain(part, "bold reverse" if n % 2 else "") for n, part in enumerate(parts)))
 
 

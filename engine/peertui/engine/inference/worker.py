@@ -19,7 +19,7 @@ from peertui.engine.inference.scheduler import Scheduler
 from peertui.models.errors import PeertuiError
 from peertui.models.settings import Agent
 
-PULSE_SECONDS, STREAM_SECONDS = 1.0, 0.1
+PULSE_SECONDS, STREAM_SECONDS = 1.0, 0.2
 
 
 class Worker:

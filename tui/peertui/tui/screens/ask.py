@@ -91,7 +91,7 @@ class AskScreen(Page):
         privacy = one_line(privacy_notice(members))
         return Text.assemble(
             one_line(f"Panel {name}: {', '.join(m.name or m.model for m in members)}. ", 400),
-            (privacy, "bold yellow"),
+            (privacy, "bold dark_orange3"),
             purpose,
         )
 

@@ -98,7 +98,7 @@ class AuditScreen(Page):
             return
         dispute = self.disputes[self.rows.cursor]
         trace = self.app.store.trace(dispute.trace.id)
-        parts = [render.question(trace.question, "   "), render.plain(wording.starter_notice(self.run), "yellow")]
+        parts = [render.question(trace.question, "   "), render.plain(wording.starter_notice(self.run), "dark_orange3")]
         self.query_one(Pane).show(Text("\n").join(filter(None, parts)))
         sides = (
             (f"For the key, {trace.question.gold}", dispute.defender),

@@ -20,6 +20,11 @@ class Page(Screen[None]):
     _seen: object = None
     _busy = False
 
+    def __init__(self) -> None:
+        super().__init__()
+        # Otherwise Textual parses every style sheet again when it first switches to a screen.
+        self._css_update_count = self.app._css_update_count
+
     def compose(self) -> ComposeResult:
         yield Bar()
         yield from self.body()

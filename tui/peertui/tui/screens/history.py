@@ -102,7 +102,8 @@ class HistoryScreen(Page):
     @on(Input.Changed)
     @on(Rows.Moved, "#runs")
     def _changed(self) -> None:
-        self._find(stay=False)
+        if (self.runs.run_id, self._search.value) != (self.filter.run, self.filter.text):
+            self._find(stay=False)
 
     @on(Input.Submitted)
     @on(Rows.Chosen, "#runs")

@@ -98,12 +98,12 @@ class ModelsScreen(Page):
         self.machine, self.listed, advice = await asyncio.to_thread(look)
         devices = " · ".join(f"{name}: {facts}" for name, facts in doctor.describe(self.machine).items())
         self.query_one("#machine", Static).update(
-            Text("\n").join(filter(None, [render.plain(devices), render.plain(advice or "", "yellow")]))
+            Text("\n").join(filter(None, [render.plain(devices), render.plain(advice or "", "dark_orange3")]))
         )
         table = [one.cells() for one in self.listed]
         widths = [min(max(map(cell_len, column)), 44) for column in zip(*table, strict=True)]
         rows = [
-            [Text("  ".join([*map(set_cell_size, cells[:-1], widths), cells[-1]]), "" if one.fits else "yellow")]
+            [Text("  ".join([*map(set_cell_size, cells[:-1], widths), cells[-1]]), "" if one.fits else "dark_orange3")]
             for one, cells in zip(self.listed, table, strict=True)
         ]
         self.found.border_subtitle = " · ".join(library.COLUMNS)
@@ -137,12 +137,12 @@ class ModelsScreen(Page):
         members = self.panels[self.selected]
         absent = seating.absent(members, [one.model for one in self.listed])
         rows = [
-            [Text.assemble(f"{n} ", ("not here " * (one.model in absent), "yellow"), one_line(config.typed(one)))]
+            [Text.assemble(f"{n} ", ("not here " * (one.model in absent), "dark_orange3"), one_line(config.typed(one)))]
             for n, one in enumerate(members, 1)
         ]
         self.members.show_all(rows, "Empty. Choose a file below and press Enter, or press a to name a model.")
         self.members.border_title = Text(one_line(f"{self.selected}: {config.ABOUT.get(self.selected, 'your own')}"))
-        self.members.border_subtitle = Text(one_line(privacy_notice(members)), "yellow")
+        self.members.border_subtitle = Text(one_line(privacy_notice(members)), "dark_orange3")
 
     async def _save(self, models: list[str]) -> bool:
         name: str | None = self.selected

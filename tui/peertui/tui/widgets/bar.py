@@ -39,6 +39,6 @@ class Bar(Horizontal):
     def _show(self, _: None) -> None:
         runner = self.app.runner
         privacy = privacy_notice(runner.run.settings.agents) if runner.run else ""
-        status = Text.assemble((one_line(privacy), "bold yellow"), " ", one_line(runner.status))
+        status = Text.assemble((one_line(privacy), "bold dark_orange3"), " ", one_line(runner.status))
         self.query_one("#status", Label).update(status, layout=False)
         self.set_class(runner.busy, "-busy")

@@ -26,7 +26,7 @@ class ChainPane(VerticalScroll):
         now = title.plain, thinking, text, self.unfolded, otherwise
         if now == self._shown:
             return
-        following = streaming and self.scroll_y >= self.max_scroll_y
+        following = streaming and (title != self._title or self.scroll_y >= self.max_scroll_y)
         opened = self.unfolded or not text  # a model that has only thought so far is shown thinking
         fold = Text(
             f"{'▾' if opened else '▸'} thinking ({count(len(thinking.split()), 'word')}){'' if opened else ': t unfolds it'}",

@@ -46,7 +46,9 @@ class QuestionList(Rows):
             mark = "?" if self.app.blind else wording.outcome(line.status, line.flags)
             answer = "" if self.app.blind else one_line(line.answer or "", 5)
             head = Text.assemble(
-                (mark, _COLOURS.get(mark, "dim")), ("★" if line.starred else " ", "yellow"), (f" {answer:5} ", "bold")
+                (mark, _COLOURS.get(mark, "dim")),
+                ("★" if line.starred else " ", "dark_orange3"),
+                (f" {answer:5} ", "bold"),
             )
             rows.append(
                 [

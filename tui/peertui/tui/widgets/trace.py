@@ -57,9 +57,10 @@ class TraceView(Vertical):
             with Vertical(id="left"):
                 yield self.agents
                 yield self.scores
+                yield Pane(classes="reason")  # the style sheet shows one of the two, by the screen's height
             with Vertical(id="right"):
                 yield self.chain
-                yield Pane(id="reason")
+                yield Pane(classes="reason")
 
     @property
     def agent(self) -> str:
@@ -127,7 +128,8 @@ class TraceView(Vertical):
             [[self._agent_line(n)] for n in range(len(self.run.settings.agents))], cursor=self.scores.agent
         )
         self._show_chain()
-        self.query_one("#reason", Pane).show(*self._reason())
+        for pane in self.query(".reason").results(Pane):
+            pane.show(*self._reason())
 
     def _show_chain(self) -> None:
         name, title = self.agent, Text(one_line(self.agent))
@@ -185,5 +187,7 @@ class TraceView(Vertical):
             if review.reason
             else Text("…" if self.working else "No reason was written.", "dim")
         )
-        notes = Text(f"It saw only the last {review.kept:,} characters of the chain." if review.kept else "", "yellow")
+        notes = Text(
+            f"It saw only the last {review.kept:,} characters of the chain." if review.kept else "", "dark_orange3"
+        )
         return Text("\n").join(filter(None, [spread, reason, notes])), Text(wording.review_title(review))
