@@ -69,9 +69,8 @@ def main(folder):
     for template, vocabulary in FAMILIES.items():
         chat = Chat(model(vocabulary), (folder / f"templates/{template}.jinja").read_text(), thinks=True)
         found += [f"{template}: {problem}" for problem in problems(chat)]
-        click.echo(
-            f"{template}: stops at {sorted(chat.piece(t).decode() for t in chat.stops if t >= 0)}; judges after {chat.frames[1][-48:]!r}"
-        )
+        stops = sorted(chat.piece(token).decode() for token in chat.stops if token >= 0)
+        click.echo(f"{template}: stops at {stops}; judges after {chat.frames[1][-48:]!r}")
     vocabularies = [
         path.stem.removeprefix("ggml-vocab-") for path in folder.glob("ggml-vocab-*.gguf") if "bert" not in path.name
     ]

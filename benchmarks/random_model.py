@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import gguf
 import numpy as np
 
-CHATML = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}<|im_start|>assistant{{ '\n' }}"
+CHATML = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+CHATML += "<|im_start|>assistant{{ '\n' }}"
 CONTROL = ("<s>", "</s>", "<|im_start|>", "<|im_end|>", "<|start|>", "<|end|>", "<|return|>", "<|call|>")
 USER_DEFINED = (
     "<think>",

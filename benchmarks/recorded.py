@@ -62,7 +62,7 @@ def extraction(file):
         sum(ours not in (None, theirs) for ours, theirs in pairs),
     )
     click.echo(
-        f"{len(cases)} replies: {agree} agree ({agree / len(cases):.1%}), {wrong} wrong letters ({wrong / len(cases):.1%})"
+        f"{len(cases)} replies: {agree} agree ({agree / len(cases):.1%}), {wrong} wrong ({wrong / len(cases):.1%})"
     )
 
 

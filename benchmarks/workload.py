@@ -24,7 +24,7 @@ class Stage:
 
 
 def of_last_run(database: Path) -> list[Stage]:
-    """A review is its digit and its reason. The cues that peertui also decodes are left out, in the baselines' favour."""
+    """A review is its digit and its reason. Baselines are spared the cues that peertui also decodes."""
     store = Store(database)
     run = store.run()
     traces = list(store.traces(store.trace_ids(run)))

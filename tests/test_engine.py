@@ -26,7 +26,8 @@ from random_model import CHATML
 
 SCORE = Choice("Score:", tuple("012345"), "\nReason:")
 PROMPT = Prompt("Be brief.", "Question?\n\n", ("Solve it.",))
-HARMONY = "{% for m in messages %}<|start|>{{ m.role }}<|message|>{{ m.content }}<|end|>{% endfor %}{# <|channel|> #}<|start|>assistant"
+HARMONY = "{% for m in messages %}<|start|>{{ m.role }}<|message|>{{ m.content }}<|end|>{% endfor %}"
+HARMONY += "{# <|channel|> #}<|start|>assistant"
 
 
 @pytest.fixture
@@ -183,8 +184,8 @@ def test_a_loop_is_stopped_and_the_model_is_asked_for_its_label(load, home):
 
 def test_templates_get_one_bos_a_fixed_date_and_no_system_role_if_they_refuse_it(tiny):
     refusing = (
-        "{{ bos_token }}{{ strftime_now('%Y') }}{% if messages[0].role == 'system' %}{{ raise_exception('no') }}{% endif %}"
-        + CHATML
+        "{{ bos_token }}{{ strftime_now('%Y') }}"
+        "{% if messages[0].role == 'system' %}{{ raise_exception('no') }}{% endif %}" + CHATML
     )
     for template in (CHATML, refusing):
         chat = chat_of(tiny[0], template)

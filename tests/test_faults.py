@@ -15,11 +15,15 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import click
+import numpy as np
 import psutil
 import pytest
+from safetensors.numpy import save_file
 
 from peertui.cli.main import peertui
 from peertui.engine import limits, paths
+from peertui.engine.panels import facts, starter
+from peertui.engine.text import explain
 from support import HEPARIN, PEERTUI, bank, simulated, stored
 
 
@@ -171,10 +175,37 @@ def test_a_disk_that_fills_during_a_download_leaves_no_model_and_resumes(hub, ti
     assert hub.requests[-1].headers["Range"] == "bytes=5000-"
 
 
-def test_a_folder_that_cannot_be_written_is_named(cli, monkeypatch):
-    Path("file").touch()
-    monkeypatch.setenv("PEERTUI_DB", "file/peertui.db")
-    assert "permissions" in cli("runs", code=1).output
+def test_a_disk_that_fills_during_a_conversion_leaves_no_model(home):
+    source, sizes = home / "starter/source", ("num_hidden_layers", "num_attention_heads", "num_key_value_heads")
+    source.mkdir(parents=True)
+    config = dict.fromkeys((*sizes, "bos_token_id", "eos_token_id"), 1) | {"rms_norm_eps": 1e-5, "rope_theta": 1e4}
+    config |= dict.fromkeys(("max_position_embeddings", "hidden_size", "intermediate_size"), 256)
+    tokenizer = {"model": {"vocab": {"a": 0, "b": 1}, "merges": ["a b"]}, "added_tokens": []}
+    for name, content in zip(starter.FILES[1:], (config, tokenizer, {"chat_template": "x"}), strict=True):
+        (source / name).write_text(json.dumps(content))
+    save_file({"model.embed_tokens.weight": np.zeros((256, 256), np.float16)}, source / starter.FILES[0])
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (5000, before[1]))
+    try:
+        with pytest.raises(OSError) as failure:
+            starter.build(source, ["SmolLM2-135M-Q8_0"], facts.quietly)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert "SmolLM2-135M-Q8_0.gguf" in explain(failure.value) and list(source.parent.iterdir()) == [source]
+
+
+def test_a_read_only_folder_can_be_read_and_refuses_new_work_clearly(panel, store):
+    stored(store, simulated(2))
+    unprivileged = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
+    store.path.chmod(0o400)
+    store.path.parent.chmod(0o500)
+    shown, asked = (
+        subprocess.run([*unprivileged, PEERTUI, *command], capture_output=True, text=True)
+        for command in (["show", "1"], ["ask", HEPARIN])
+    )
+    store.path.parent.chmod(0o700)
+    assert shown.returncode == 0 and asked.returncode == 1
+    assert "permissions" in asked.stderr and "Traceback" not in asked.stderr
 
 
 def test_input_past_the_limits_is_refused_under_a_memory_cap():

@@ -127,7 +127,8 @@ def test_options_that_look_like_marks_or_labels_are_kept():
         ("a.csv", '"He bleeds.\n\nWhich drug?",x,y,Option B\n"She clots.\n\nWhich test?",P,Q,Option A'),
         (
             "a.txt",
-            "1. He bleeds.\n\nWhich drug?\nA. x\nB. y\n2. She clots.\n\nWhich test?\nA. P\nB. Q\n\nAnswer key\n1. B\n2. A",
+            "1. He bleeds.\n\nWhich drug?\nA. x\nB. y\n2. She clots.\n\nWhich test?\nA. P\nB. Q\n\n"
+            "Answer key\n1. B\n2. A",
         ),
         (
             "a.txt",
@@ -313,6 +314,15 @@ def test_a_key_among_distractors_does_not_always_come_first():
     ]
     questions = read(table(rows))
     assert {q["options"][q["gold"]] for q in questions} == {"right"} and {q["gold"] for q in questions} == set("ABC")
+
+
+def test_labels_in_option_cells_are_dropped_but_species_are_not():
+    rows = [
+        HEADER[:4],
+        ["Which?", "A. Iron", "B. Zinc", "C. Tin"],
+        ["Which?", "A. baumannii", "B. cereus", "C. difficile"],
+    ]
+    assert [one["options"]["B"] for one in read(table(rows))] == ["Zinc", "B. cereus"]
 
 
 def test_unusual_headers_can_be_named(cli):

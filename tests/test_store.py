@@ -42,7 +42,8 @@ def test_a_database_of_every_released_schema_opens_whole(cli, fixture):
 def test_a_migration_backs_up_first(cli, store, home, monkeypatch):
     stored(store, simulated(2))
     later = Path(shutil.copytree(database.MIGRATIONS, home / "migrations"))
-    script = f'revision, down_revision = "next", "{database.HEAD}"\ndef upgrade():\n    op.execute("CREATE TABLE added (x)")\n'
+    script = f'revision, down_revision = "next", "{database.HEAD}"\n'
+    script += 'def upgrade():\n    op.execute("CREATE TABLE added (x)")\n'
     (later / "versions/next.py").write_text(f"from alembic import op\n{script}")
     monkeypatch.setattr(database, "MIGRATIONS", later)
     monkeypatch.setattr(database, "HEAD", "next")

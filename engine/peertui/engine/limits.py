@@ -1,5 +1,7 @@
 """The largest input that peertui takes. docs/reference.md lists these."""
 
+from peertui.models.errors import PeertuiError
+
 FILE_BYTES = 500_000_000
 IMPORT_BYTES = 2_000_000_000
 QUESTIONS = 500_000
@@ -8,3 +10,13 @@ OPTIONS = 10
 COLUMNS = 500
 AGENTS = 16
 NESTING = 20
+
+
+def check_count(questions: int) -> None:
+    if questions > QUESTIONS:
+        raise PeertuiError(f"it has over {QUESTIONS:,} questions, which is the limit. Split it")
+
+
+def check_size(size: int, limit: int = FILE_BYTES) -> None:
+    if size > limit:
+        raise PeertuiError(f"it holds over {limit // 10**6:,} MB, which is the limit. Split it")

@@ -46,6 +46,6 @@ def explain(error: PeertuiError | OSError) -> str:
     if isinstance(error, PeertuiError):
         return str(error)
     return (
-        f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. "
+        f"Cannot use {error.filename or 'a file'}: {error.strerror or error.args[0]}. "
         "Check the path, its permissions and the disk's free space, then try again."
     )

@@ -24,12 +24,12 @@ def report(run_names: tuple[str, ...], rule: Rule | None, self_review: bool, as_
       peertui report last --rule paper
     """
     from peertui.cli import printing
-    from peertui.engine.reports import analysis, sections
+    from peertui.engine.reports import analysis, comparison, sections
 
     store = common.open_store()
     runs = [analysis.Analysis(store, store.run(name), rule, self_review) for name in run_names]
     if as_json:
-        common.print_json(runs[0].as_json() if len(runs) == 1 else analysis.side_by_side(runs))
+        common.print_json(runs[0].as_json() if len(runs) == 1 else comparison.side_by_side(runs))
     else:
         printing.report(sections.report(runs[0]) if len(runs) == 1 else sections.several(runs))
 

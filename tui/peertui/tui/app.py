@@ -71,10 +71,11 @@ class PeerTui(App[None]):
         self.runner.close()
 
     def _warm_up(self) -> None:
-        """After the first paint, get ready for the next screen. A bad database is reported when it is used."""
+        """After the first paint, build History out of sight. A bad database is reported when it is used."""
         importlib.import_module("peertui.tui.screens.history")
         with contextlib.suppress(PeertuiError, OSError):
-            importlib.import_module("peertui.models.listing").runs(self.store, 1)
+            if self.store:
+                self.call_later(self._init_mode, "history")
 
     def delay_update(self, delay: float = 0.01) -> None:
         """Textual holds back the first paint of a screen by 50 ms."""

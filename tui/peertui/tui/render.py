@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
+from rich.cells import set_cell_size
 from rich.text import Text
 
 from peertui.engine.method import wording
@@ -24,6 +25,13 @@ _MARKDOWN = re.compile(
 
 def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
+
+
+def name(agent: str, width: int) -> str:
+    """Exactly this wide. A long name loses its middle, since models differ at either end."""
+    text, tail = one_line(agent), (width - 1) // 2
+    fitted = text if len(text) <= width or tail < 1 else f"{text[: width - tail - 1]}…{text[-tail:]}"
+    return set_cell_size(fitted, width)
 
 
 def markdown(text: str) -> Text:

@@ -105,11 +105,11 @@ def _read(path: Path) -> list[tuple[Run, list[Trace]]]:
     groups: list[tuple[Any, _Group]] = []
     problems, content, records = [], hashlib.sha256(), 0
     try:
-        files.check_size(path.stat().st_size, limits.IMPORT_BYTES)
+        limits.check_size(path.stat().st_size, limits.IMPORT_BYTES)
         for number, line in enumerate(files.decode(path.read_bytes()).split("\n"), 1):
             if not line.strip():
                 continue
-            files.check_count(records := records + 1)
+            limits.check_count(records := records + 1)
             content.update(line.strip().encode())
             try:
                 _add(groups, _Record.model_validate_json(line))
@@ -123,7 +123,8 @@ def _read(path: Path) -> list[tuple[Run, list[Trace]]]:
         if problems or not groups:
             listed = "".join(f"\n  {problem}" for problem in problems) or " it is empty."
             raise PeertuiError(
-                f"nothing was imported:{listed}\nIt must be JSON Lines as in docs/formats.md; for a question bank, use `peertui run`"
+                f"nothing was imported:{listed}\n"
+                "It must be JSON Lines as in docs/formats.md; for a question bank, use `peertui run`"
             )
         return [
             (

@@ -72,8 +72,9 @@ class LocalModel:
         self._check_file()
         while (process := self.process) is None:
             if not self.placement.fits:
+                needed = fit.ram_needed(self.placement, self.machine)
                 yield Notice(
-                    f"{self.agent.name} needs about {gigabytes(fit.ram_needed(self.placement, self.machine))} of memory, and "
+                    f"{self.agent.name} needs about {gigabytes(needed)} of memory, and "
                     f"{gigabytes(self.machine.free)} is free. It may be very slow."
                 )
             self.process = process = self._spawn()

@@ -32,7 +32,8 @@ _NAMED = re.compile(
     r"|(?i:corresponds to|matches|this is|which is) (?i:option|choice) \(?([A-Z])\b|\bis \(([A-Z])\)\.\s*$"
 )
 _SUPPOSING = re.compile(
-    r"""\b(?: (?:if|whether|unless|incorrect|wrong|not|no|other|tempting|second|least|say|thought|is\ the)[ -]+(?:\w+\ +)?
+    r"""\b(?: (?:if|whether|unless|incorrect|wrong|not|no|other|tempting|second|least|say|thought|is\ the)
+        [ -]+(?:\w+\ +)?
     | (?:if|had\ (?:s?he|it|they|the))\b[^.\n]*,\ (?:then\ )?the\ (?:\w+\ )? )\Z""",
     re.I | re.X,
 )

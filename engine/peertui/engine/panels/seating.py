@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from peertui.engine import limits, paths
-from peertui.engine.inference.hardware import Machine
+from peertui.engine.inference.hardware import Machine, unused_gpu
 from peertui.engine.inference.pool import Pool
 from peertui.engine.panels import config, facts, library, starter
 from peertui.engine.panels.config import Member
@@ -20,13 +20,14 @@ GPU_PANEL_VRAM = 22e9
 class NotDownloaded(PeertuiError):
     """Models that a download would provide. The caller may offer one."""
 
-    def __init__(self, models: list[str], panel: str | None, proposed: bool) -> None:
+    def __init__(self, models: list[str], panel: str | None, proposed: bool, warning: str | None) -> None:
         self.models, self.panel, self.proposed = models, panel, proposed
         self.situation = f"{count(len(models), 'model')} of this panel must first be downloaded: {', '.join(models)}."
         if proposed:
             self.situation = (
                 f"No panel is chosen. The one that suits this machine is `{panel}` ({config.ABOUT[panel or '']})."
             )
+        self.situation = "\n".join(filter(None, [warning, self.situation]))
         self.advice = (
             f"Run `peertui models pull {panel or ' '.join(models)}`, "
             "or use files that you have: see `peertui models list`, then pass -m for each."
@@ -64,7 +65,7 @@ def seat(panel: str | None, models: Sequence[str], pool: Pool, progress: facts.P
     for name in missing:
         _require_pullable(name)
     if missing:
-        raise NotDownloaded(missing, panel, proposed)
+        raise NotDownloaded(missing, panel, proposed, unused_gpu(pool.machine()))
     agents: list[Agent] = []
     for member in members:
         agent = _agent(member, _locate(member, found), pool, progress)

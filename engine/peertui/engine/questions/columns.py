@@ -12,7 +12,8 @@ from peertui.models.errors import PeertuiError
 _NAMES = {
     "question": "question questiontext questionstem stem qtext itemstem itemtext questions leadin prompt pregunta "
     "enunciado frage domanda pergunta 题目 问题 题干 query mcq text q item",
-    "context": "context contexts abstract passage vignette scenario clinicalvignette clinicalscenario case clinicalcase contexto",
+    "context": "context contexts abstract passage vignette scenario clinicalvignette clinicalscenario "
+    "case clinicalcase contexto",
     "options": "options choices answers alternatives answerchoices answeroptions opciones 选项",
     "key": "answeridx correctanswer correctoption correctchoice correctletter answerletter answerkey key correct gold "
     "finaldecision answer ans rightanswer correctresponse answerindex correctindex answerid cop ra respuestacorrecta "

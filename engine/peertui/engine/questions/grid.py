@@ -121,7 +121,8 @@ def _guess_header(cells: Cells, notes: list[str]) -> list[str]:
     start = next((n for n, length in enumerate(lengths) if length > 12), lengths.index(max(lengths)))
     if len(body[0][start].split()) < 3 and body[0][start].isascii() and "?" not in body[0][start]:
         raise PeertuiError(
-            f"no column is called question or stem. Name it with --column question=NAME, from: {', '.join(filter(None, body[0]))}"
+            f"no column is called question or stem. "
+            f"Name it with --column question=NAME, from: {', '.join(filter(None, body[0]))}"
         )
 
     def keyed(n: int) -> bool:

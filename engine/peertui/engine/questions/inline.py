@@ -17,8 +17,9 @@ _BRACKETED = re.compile(rf"{_APART}[(\[（]([A-Za-z])[)\]）]\s*")
 _CLOSED = re.compile(rf"{_APART}([A-Za-z])[)）、．]\s*")
 _DOTTED = re.compile(rf"{_APART}(?!(?<=\b[A-J]\. )[A-Z]\. [a-z])([A-Za-z])[.:]\s+")  # not the E of "A. E. coli"
 
-_KEY_NAME = r"""[*_(\[【]* (?: (?:the\ )? (?:correct|right|best) (?:\ (?:answer|option|choice))? | (?:the\ )?answer(?:\ key)?
-    | ans | key | solution | soluci[oó]n | respuesta(?:\ correcta)? | (?:正确|参考)?答案 ) [*_]*"""
+_KEY_NAME = r"""[*_(\[【]* (?: (?:the\ )? (?:correct|right|best) (?:\ (?:answer|option|choice))?
+    | (?:the\ )?answer(?:\ key)? | ans | key | solution | soluci[oó]n
+    | respuesta(?:\ correcta)? | (?:正确|参考)?答案 ) [*_]*"""
 _KEY_MARK = r"(?: [ \t]*[:=：】] | [ \t]+is\b:? | \. | [ \t]+[-–] )"
 _LONE_LABEL = r"[*_ \t]* \(?[A-Ja-j]\)? [.*)\] \t]* $"
 KEY_LINE = re.compile(

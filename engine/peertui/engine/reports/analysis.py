@@ -1,7 +1,6 @@
 """Every figure of a report, from one run's stored answers and scores."""
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +12,7 @@ from peertui.engine.method.rules import select
 from peertui.engine.method.verdicts import missing_reviews
 from peertui.engine.reports import calibration
 from peertui.engine.reports.statistics import FOLDS, Figure, Paired, auc, correlation, folds, number
-from peertui.models.records import Chain, Review, Run, Trace
+from peertui.models.records import Chain, Review, Run
 from peertui.models.settings import RULES, Rule
 from peertui.models.store import Store
 
@@ -272,46 +271,13 @@ class Analysis:
             "topics": {topic: self.figure(right, rows) for topic, rows in self.topics.items()},
             "cost": self.cost,
         }
-        return dict(_plain(data))
+        return dict(plain(data))
 
 
-def compare(first: Analysis, second: Analysis) -> tuple[Figure, Figure, Paired]:
-    """Two runs on the keyed questions they share, matched by content."""
-
-    def identity(trace: Trace) -> tuple[object, ...]:
-        return trace.question.text, trace.question.context, tuple(trace.question.options.items()), trace.question.gold
-
-    theirs = {identity(trace): row for row, trace in enumerate(second.traces) if second.keyed[row]}
-    pairs = np.array([(row, theirs[identity(t)]) for row, t in enumerate(first.traces) if identity(t) in theirs], int)
-    ours, others = pairs.reshape(-1, 2).T
-    rights = first.right(first.rule)[ours], second.right(second.rule)[others]
-    names = np.array([first.traces[row].question.id for row in ours])
-    return Figure.of(rights[0]), Figure.of(rights[1]), Paired.of(*rights, names)
-
-
-def side_by_side(analyses: Sequence[Analysis]) -> dict[str, Any]:
-    """Several runs, with the unweighted mean of each accuracy that all of them have."""
-    runs = [analysis.as_json() for analysis in analyses]
-
-    def average(figures: list[dict[str, Any] | None]) -> float | None:
-        accuracies = [figure and figure["accuracy"] for figure in figures]
-        return None if None in accuracies else float(np.mean(np.array(accuracies, float)))
-
-    means: dict[str, Any] = {
-        kind: {name: average([run[kind].get(name) for run in runs]) for one in runs for name in one[kind]}
-        for kind in ("rules", "agents")
-    }
-    shared = dict(zip(("first", "second", "test"), compare(*analyses), strict=True)) if len(analyses) == 2 else None
-    return {
-        "runs": runs,
-        "mean": means | {"oracle": average([run["oracle"] for run in runs])},
-        "shared": _plain(shared),
-    }
-
-
-def _plain(data: Any) -> Any:
+def plain(data: Any) -> Any:
+    """As JSON can hold it."""
     if is_dataclass(data) and not isinstance(data, type):
         return asdict(data)
     if isinstance(data, dict):
-        return {key: _plain(value) for key, value in data.items()}
-    return list(map(_plain, data)) if isinstance(data, list) else data
+        return {key: plain(value) for key, value in data.items()}
+    return list(map(plain, data)) if isinstance(data, list) else data

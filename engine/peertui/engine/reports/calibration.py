@@ -71,7 +71,7 @@ def calibrate(store: Store, run: Run) -> Calibration:
     keyed = matrix.rows(matrix.gold != NONE)
     if len(keyed.gold) < LEAST_KEYS:
         raise PeertuiError(
-            f"Calibration needs {LEAST_KEYS} fully reviewed questions with keys, and run {run.id} has {len(keyed.gold)}. "
+            f"Calibration needs {LEAST_KEYS} fully reviewed questions with keys, and there are {len(keyed.gold)}. "
             f"Run more, or finish this one with `peertui resume {run.id} --review full`."
         )
     calibration = learn(keyed)

@@ -6,15 +6,14 @@ from pathlib import PurePath
 from typing import Any
 
 from peertui.engine.method.matrix import NONE, TOP_SCORE, Bools
-from peertui.engine.method.wording import starter_notice
-from peertui.engine.reports.analysis import SUB_PANEL_AGENTS, Analysis, side_by_side
-from peertui.engine.reports.calibration import LEAST_KEYS
-from peertui.engine.reports.statistics import Figure, Paired
-from peertui.engine.text import count, duration
+from peertui.engine.reports.analysis import SUB_PANEL_AGENTS, Analysis
+from peertui.engine.reports.comparison import side_by_side
+from peertui.engine.reports.findings import caveats, interval, p_value, percent, sentences, versus
+from peertui.engine.reports.statistics import number
+from peertui.engine.text import duration
 
-ENOUGH = 30
-SIGNIFICANT = 0.05
 SUB_PANELS_SHOWN = 57  # all those of six agents
+_SCORED = ("accuracy", "95% interval", "right", "wrong")
 _COUNTS = {
     "unanimous": "all agents agree",
     "disagreed": "agents disagree",
@@ -50,213 +49,132 @@ class Report:
 
 def report(analysis: Analysis) -> Report:
     title = f"Run {analysis.run.id}: {PurePath(analysis.run.source).name}"
-    return Report(title, list(filter(None, _sentences(analysis))), [s for s in _sections(analysis) if s.rows])
+    parts = (_accuracy, _questions, _agents, _judges, _sub_panels, _coverage, _topics, _cost)
+    return Report(title, list(sentences(analysis)), [one for part in parts for one in part(analysis) if one.rows])
 
 
 def several(analyses: Sequence[Analysis]) -> Report:
     data = side_by_side(analyses)
-    runs, rows = data["runs"], []
-    for kind, prefix in (("agents", ""), ("rules", "rule ")):
-        for name, mean in data["mean"][kind].items():
-            rows.append(
-                _row(prefix + name, *(_percent(run[kind].get(name, {}).get("accuracy")) for run in runs), _bar(mean))
-            )
-    rows.append(
-        _row("any agent right", *(_percent(run["oracle"]["accuracy"]) for run in runs), _bar(data["mean"]["oracle"]))
-    )
+    runs, means = data["runs"], data["mean"]
+    rows = [
+        _row(prefix + name, *(percent(run[kind].get(name, {}).get("accuracy")) for run in runs), _bar(mean))
+        for kind, prefix in (("agents", ""), ("rules", "rule "))
+        for name, mean in means[kind].items()
+    ]
+    rows.append(_row("any agent right", *(percent(run["oracle"]["accuracy"]) for run in runs), _bar(means["oracle"])))
     columns = ["", *(f"{run['run']}: {PurePath(run['source']).name} ({run['keyed']:,})" for run in runs), "mean"]
-    sentences = [f"Run {a.run.id}: {text}" for a in analyses for text in _caveats(a) if text]
-    if shared := data["shared"]:
-        first, second, total = *analyses, shared["first"]["total"]
-        versus = f"run {second.run.id} ({second.rule}, {_percent(shared['second']['accuracy'])})"
-        lead = f"On the {count(total, 'keyed question')} they share, run {first.run.id} ({first.rule}, {_percent(shared['first']['accuracy'])})"
-        sentences.insert(
-            0,
-            f"{lead} {_outcome(Paired(**shared['test']), versus)}" if total else "These runs share no keyed questions.",
-        )
-    return Report(
-        "Runs side by side", sentences, [Section("Accuracy", columns, rows, "The mean weighs each run equally.")]
-    )
+    lead = [versus(*analyses)] if len(analyses) == 2 else []
+    lead += [f"Run {a.run.id}: {text}" for a in analyses for text in caveats(a)]
+    return Report("Runs side by side", lead, [Section("Accuracy", columns, rows, "The mean weighs each run equally.")])
 
 
-def _sentences(a: Analysis) -> Iterator[str]:
-    keyed, figure = int(a.keyed.sum()), a.figure(a.right(a.rule))
-    if keyed:
-        yield f"Rule {a.rule} got {figure.correct:,} of {count(keyed, 'keyed question')} right: {_percent(figure.accuracy)} (95% interval {_interval(figure)})."
-    elif a.traces:
-        yield f"None of the {count(len(a.traces), 'question')} has a key that can be marked, so this shows agreement and scores alone."
-    if 0 < keyed < ENOUGH:
-        yield "That is too few questions to tell methods or agents apart."
-    elif keyed:
-        for name, test in a.tests.items():
-            rival = "the vote" if name == "vote" else f"the best agent in hindsight, {a.best_agent}"
-            yield f"It {_outcome(test, f'{rival} ({_percent(a.figure(a.rivals[name]).accuracy)})')}"
-    yield from _caveats(a)
+def _scored(a: Analysis, name: str, right: Bools, among: Bools | bool = True) -> list[Cell]:
+    """A row under _SCORED."""
+    figure, rows = a.figure(right, among), a.keyed & among
+    label, bounds = Cell(name, questions=rows), Cell(interval(figure), questions=rows)
+    return [label, _bar(figure.accuracy, rows), bounds, _tally(rows & right), _tally(rows & ~right)]
 
 
-def _caveats(a: Analysis) -> Iterator[str]:
-    if a.unfinished:
-        yield f"Left out as unfinished: {count(a.unfinished, 'question')}. `peertui resume {a.run.id}` goes on."
-    if a.partial:
-        yield (
-            f"Reviewing stopped early on {count(a.partial, 'question')}, so other rules, sub-panels and the judges are "
-            f"not reported. `peertui resume {a.run.id} --review full` completes the matrices."
-        )
-    elif a.missing_reviews:
-        yield f"The matrices lack {count(a.missing_reviews, 'review')}, which the means leave out."
-    if a.asked != a.rule:
-        needs = (
-            "whole matrices"
-            if a.partial
-            else f"{LEAST_KEYS} keyed questions, to be scored on ones it was not fitted to"
-        )
-        yield f"Rule {a.asked} needs {needs}; this reports {a.rule}."
-    if a.traces and not a.reviewed and not a.partial:
-        yield "There are no reviews, so rules that use scores fall back on their tie-breaks."
-    yield starter_notice(a.run)
-
-
-def _outcome(test: Paired, rival: str) -> str:
-    figures = f"{test.rescued:,} rescued, {test.spoiled:,} spoiled, p {_p(test.p, '= ')}"
-    if test.p < SIGNIFICANT:
-        return f"{'beats' if test.rescued > test.spoiled else 'loses to'} {rival}: {figures}."
-    if not test.rescued + test.spoiled:
-        return f"is right on just the same questions as {rival}."
-    return f"and {rival} differ on too few questions to tell which is better: {figures}."
-
-
-def _sections(a: Analysis) -> Iterator[Section]:
-    right, keyed = a.right(a.rule), a.keyed.any()
-
-    def accuracy(name: str, right: Bools, among: Bools | bool = True) -> list[Cell]:
-        figure, rows = a.figure(right, among), a.keyed & among
-        hits, misses = (
-            Cell(f"{figure.correct:,}", questions=rows & right),
-            Cell(f"{figure.total - figure.correct:,}", questions=rows & ~right),
-        )
-        return _row(
-            Cell(name, questions=rows),
-            _bar(figure.accuracy, rows),
-            Cell(_interval(figure), questions=rows),
-            hits,
-            misses,
-        )
-
-    scored = ["accuracy", "95% interval", "right", "wrong"]
-    if keyed:
-        rows = [
-            accuracy(f"rule {rule}{' (cross-validated)' * (rule == 'fitted')}", a.right(rule)) for rule in a.winners
-        ]
-        rows += [accuracy(name, right) for name, right in a.agents.items()] + [accuracy("any agent right", a.oracle)]
-        yield Section("Accuracy", ["", *scored], rows, "An unanswered question counts as wrong.")
-    tests = [
-        _row(name.replace("_", " "), _tally(right & ~a.rivals[name]), _tally(~right & a.rivals[name]), _p(test.p))
-        for name, test in a.tests.items()
+def _accuracy(a: Analysis) -> Iterator[Section]:
+    if not a.keyed.any():
+        return
+    rights = [(f"rule {rule}{' (cross-validated)' * (rule == 'fitted')}", a.right(rule)) for rule in a.winners]
+    rows = [_scored(a, *pair) for pair in (*rights, *a.agents.items(), ("any agent right", a.oracle))]
+    yield Section("Accuracy", ["", *_SCORED], rows, "An unanswered question counts as wrong.")
+    ours = a.right(a.rule)
+    rows = [
+        _row(name.replace("_", " "), _tally(ours & ~theirs), _tally(~ours & theirs), p_value(a.tests[name].p))
+        for name, theirs in a.rivals.items()
     ]
-    yield Section(
-        f"Rule {a.rule}, question by question", ["against", "rescued", "spoiled", "p"], tests, "McNemar's exact test."
-    )
-    counts = [
-        _row(_COUNTS[name], _tally(a.counts[name]), _bar(a.counts[name].mean(), a.counts[name]))
-        for name in _COUNTS
-        if a.traces
-    ]
-    yield Section("Questions", ["", "count", "share"], counts)
+    columns = ["against", "rescued", "spoiled", "p"]
+    yield Section(f"Rule {a.rule}, question by question", columns, rows, "McNemar's exact test.")
 
-    agents = []
-    for name in a.agents:
-        facts, n = a.agent_facts(name), a.names.index(name)
-        won, silent = _tally(a.winners[a.rule] == n), _tally(a.matrix.answers[:, n] == NONE)
-        cut = Cell(str(facts["cut_off"]), questions=a.cut_off[:, n])
-        agents.append(_row(name, _score(facts["received"]), won, silent, cut))
+
+def _questions(a: Analysis) -> Iterator[Section]:
+    counts = [(label, a.counts[name]) for name, label in _COUNTS.items() if a.traces]
+    rows = [_row(label, _tally(chosen), _bar(chosen.mean(), chosen)) for label, chosen in counts]
+    yield Section("Questions", ["", "count", "share"], rows)
+
+
+def _agents(a: Analysis) -> Iterator[Section]:
+    rows = []
+    for n in a.solvers:
+        tallies = map(_tally, (a.winners[a.rule] == n, a.matrix.answers[:, n] == NONE, a.cut_off[:, n]))
+        rows.append(_row(a.names[n], _score(number(a.received[n])), *tallies))
     r = a.score_against_accuracy
     note = "" if r is None else f"Received score against accuracy, over agents: r = {r:.2f}."
-    yield Section("Agents", ["", "received score", "wins", "unanswered", "cut off"], agents, note)
+    yield Section("Agents", ["", "received score", "wins", "unanswered", "cut off"], rows, note)
 
-    solvers = list(a.agents)
-    heat = [
-        _row(f"{a.names.index(name) + 1} {name}", *(_score(facts["scores"][one]) for one in solvers))
-        for name, facts in a.judges.items()
+
+def _judges(a: Analysis) -> Iterator[Section]:
+    rows = [
+        _row(f"{a.names.index(name) + 1} {name}", *(_score(f["scores"][agent]) for agent in a.agents))
+        for name, f in a.judges.items()
     ]
-    yield Section("Mean scores", ["judge, of agent:", *(str(a.names.index(name) + 1) for name in solvers)], heat)
-    judges = [
+    yield Section("Mean scores", ["judge, of agent:", *(str(n + 1) for n in a.solvers)], rows)
+    rows = [
         _row(name, _score(f["mean"]), _fixed(f["leniency"], "+"), _fixed(f["auc"]), _fixed(f["self_preference"], "+"))
         for name, f in a.judges.items()
     ]
-    note = "Leniency: against other judges, on the same chains. AUC: how often a right chain outscores a wrong one; 0.5 is chance."
-    yield Section("Judges", ["", "mean score", "leniency", "AUC", "self-preference"], judges, note)
-    person = [
-        _row(
-            name,
-            Cell(str(f["chains"]), questions=a.scored_by_person),
-            _bar(f["within_one"]),
-            _fixed(f["mean_gap"]),
-            _fixed(f["correlation"]),
-        )
-        for name, f in a.person.items()
-    ]
-    yield Section("Judges against your scores", ["", "chains", "within 1 point", "mean gap", "r"], person)
+    note = "Leniency is against the other judges. AUC: how often a right chain outscores a wrong one; 0.5 is chance."
+    yield Section("Judges", ["", "mean score", "leniency", "AUC", "self-preference"], rows, note)
+    rows = []
+    for name, f in a.person.items():
+        chains = Cell(str(f["chains"]), questions=a.scored_by_person)
+        rows.append(_row(name, chains, _bar(f["within_one"]), _fixed(f["mean_gap"]), _fixed(f["correlation"])))
+    yield Section("Judges against your scores", ["", "chains", "within 1 point", "mean gap", "r"], rows)
 
-    def numbered(names: list[str]) -> str:
-        return " ".join(str(a.names.index(name) + 1) for name in names)
 
-    panels = [
-        _row(
-            numbered(panel.agents),
-            _bar(panel.rule.accuracy, a.keyed & ruled),
-            _interval(panel.rule),
-            _percent(panel.vote.accuracy),
-        )
-        for panel, ruled in a.sub_panels[:SUB_PANELS_SHOWN]
-    ]
+def _sub_panels(a: Analysis) -> Iterator[Section]:
+    rows, rule = [], f"rule {a.plain_rule}"
+    for panel, right in a.sub_panels[:SUB_PANELS_SHOWN]:
+        members = " ".join(str(a.names.index(name) + 1) for name in panel.agents)
+        accuracy = _bar(panel.rule.accuracy, a.keyed & right)
+        rows.append(_row(members, accuracy, interval(panel.rule), percent(panel.vote.accuracy)))
     note = "; ".join(f"{n + 1} {a.names[n]}" for n in a.solvers) + "."
     if a.held_out_panel is not None:
         held = a.figure(a.held_out_panel)
-        note += f" The best of many is flattered: chosen on other questions, it gets {_percent(held.accuracy)} ({_interval(held)})."
+        note += " The best of many is flattered: chosen on other questions,"
+        note += f" it gets {percent(held.accuracy)} ({interval(held)})."
     if len(a.sub_panels) > SUB_PANELS_SHOWN:
         note += f" These are the best {SUB_PANELS_SHOWN}; --json has all {len(a.sub_panels):,}."
     if len(a.solvers) > SUB_PANEL_AGENTS:
-        panels = [_row(f"Too many to try above {SUB_PANEL_AGENTS} agents.", "", "", "")]
-    yield Section("Sub-panels", ["agents", f"rule {a.plain_rule}", "95% interval", "vote"], panels, note)
-    sizes = [_row(str(size), f"{f['panels']:.0f}", _bar(f["rule"]), _bar(f["vote"])) for size, f in a.by_size.items()]
-    yield Section("Mean accuracy by panel size", ["agents", "panels", f"rule {a.plain_rule}", "vote"], sizes)
+        rows = [_row(f"Too many to try above {SUB_PANEL_AGENTS} agents.", "", "", "")]
+    yield Section("Sub-panels", ["agents", rule, "95% interval", "vote"], rows, note)
+    rows = [_row(str(size), f"{f['panels']:.0f}", _bar(f["rule"]), _bar(f["vote"])) for size, f in a.by_size.items()]
+    yield Section("Mean accuracy by panel size", ["agents", "panels", rule, "vote"], rows)
 
-    covered = {int(rows.sum()): rows for rows in a.coverage.values()}
-    surest = [accuracy(f"{size / a.keyed.sum():.0%}", a.right("fitted"), rows) for size, rows in covered.items()]
-    yield Section(
-        "Accuracy against coverage",
-        ["surest", *scored],
-        surest,
-        "The fitted rule, cross-validated, on the questions it is surest of.",
-    )
-    if keyed:
-        yield Section("Topics", ["", *scored], [accuracy(topic, right, rows) for topic, rows in a.topics.items()])
+
+def _coverage(a: Analysis) -> Iterator[Section]:
+    covered = {int(chosen.sum()): chosen for chosen in a.coverage.values()}
+    rows = [_scored(a, f"{size / a.keyed.sum():.0%}", a.right("fitted"), chosen) for size, chosen in covered.items()]
+    note = "The fitted rule, cross-validated, on the questions it is surest of."
+    yield Section("Accuracy against coverage", ["surest", *_SCORED], rows, note)
+
+
+def _topics(a: Analysis) -> Iterator[Section]:
+    if a.keyed.any():
+        right = a.right(a.rule)
+        yield Section("Topics", ["", *_SCORED], [_scored(a, name, right, chosen) for name, chosen in a.topics.items()])
     else:
-        split = a.counts["disagreed"]
-        yield Section(
-            "Topics",
-            ["", "questions", "agents disagree"],
-            [_row(t, _tally(rows), _tally(rows & split)) for t, rows in a.topics.items()],
-        )
-    amounts = ("chains", "reviews", "reused", "prompt_tokens", "tokens")
-    cost = [_row(name, *(f"{f[key]:,.0f}" for key in amounts), duration(f["seconds"])) for name, f in a.cost.items()]
-    columns = ["", "chains", "reviews", "reused", "read", "written", "time"]
-    measured = any(f["tokens"] for f in a.cost.values())
-    yield Section(
-        "Cost", columns, cost if measured else [], "Tokens read and written. Reused work counts at what it first cost."
-    )
+        rows = [_row(name, _tally(chosen), _tally(chosen & a.counts["disagreed"])) for name, chosen in a.topics.items()]
+        yield Section("Topics", ["", "questions", "agents disagree"], rows)
+
+
+def _cost(a: Analysis) -> Iterator[Section]:
+    if any(f["tokens"] for f in a.cost.values()):
+        amounts = ("chains", "reviews", "reused", "prompt_tokens", "tokens")
+        rows = [_row(name, *(f"{f[k]:,.0f}" for k in amounts), duration(f["seconds"])) for name, f in a.cost.items()]
+        note = "Tokens read and written. Reused work counts at what it first cost."
+        yield Section("Cost", ["", "chains", "reviews", "reused", "read", "written", "time"], rows, note)
 
 
 def _row(*cells: Any) -> list[Cell]:
     return [cell if isinstance(cell, Cell) else Cell(cell) for cell in cells]
 
 
-def _percent(share: float | None) -> str:
-    return "–" if share is None else f"{share:.1%}"
-
-
 def _bar(share: float | None, questions: Bools | None = None) -> Cell:
-    return Cell(_percent(share), bar=share, questions=questions)
+    return Cell(percent(share), bar=share, questions=questions)
 
 
 def _tally(questions: Bools) -> Cell:
@@ -269,11 +187,3 @@ def _fixed(value: float | None, sign: str = "") -> str:
 
 def _score(score: float | None) -> Cell:
     return Cell(_fixed(score), heat=None if score is None else score / TOP_SCORE)
-
-
-def _interval(figure: Figure) -> str:
-    return "–" if figure.low is None or figure.high is None else f"{100 * figure.low:.1f}–{figure.high:.1%}"
-
-
-def _p(p: float, equals: str = "") -> str:
-    return "< 0.001" if p < 0.001 else f"{equals}{p:.3f}"

@@ -39,6 +39,8 @@ class Page(Screen[None]):
         self.set_interval(1, self._poll)
 
     def on_screen_resume(self) -> None:
+        for bar in self.query(Bar):
+            bar.mark_current()
         self._poll()
         self.refresh_bindings()
 

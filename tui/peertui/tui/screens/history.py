@@ -80,6 +80,7 @@ class HistoryScreen(Page):
 
     def on_mount(self) -> None:
         self.app.runner.changed.subscribe(self, lambda _: None if self.app.runner.busy else self.runs.redraw())
+        self.set_interval(2, lambda: self.is_active and self.runs.redraw())  # a killed run writes nothing to say so
         self.show_run(None)
 
     def database_changed(self) -> None:
@@ -116,9 +117,10 @@ class HistoryScreen(Page):
 
     @task
     async def _find(self, stay: bool) -> None:
+        if self.runs.run_id != self.filter.run:
+            self.refresh_bindings()
         wanted = self.filter = replace(self.filter, run=self.runs.run_id, text=self._search.value)
         self._show_filters()
-        self.refresh_bindings()
         ids = await asyncio.to_thread(listing.find, self.app.store, wanted)
         empty = "Nothing matches. Escape clears the search and the filters."
         if not self.runs.length:
@@ -140,7 +142,8 @@ class HistoryScreen(Page):
             )
             for key, name, chosen in chips
         ]
-        self.query_one("#filters", Static).update(Text("  ").join(texts))
+        if (line := self.query_one("#filters", Static)).content != (text := Text("  ").join(texts)):
+            line.update(text)
 
     def _narrow(self, wanted: listing.Filter) -> None:
         self.filter = wanted

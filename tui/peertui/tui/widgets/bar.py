@@ -20,17 +20,17 @@ class Bar(Horizontal):
 
     def compose(self) -> ComposeResult:
         for number, mode in enumerate(self.app.MODES, 1):
-            current = mode == self.app.current_mode
-            yield Label(
-                Text.assemble((f"F{number} ", "dim"), mode.title()),
-                name=mode,
-                classes="tab current" if current else "tab",
-            )
+            yield Label(Text.assemble((f"F{number} ", "dim"), mode.title()), name=mode, classes="tab")
         yield Label(id="status")
 
     def on_mount(self) -> None:
         self.app.runner.changed.subscribe(self, self._show)
+        self.mark_current()
         self._show(None)
+
+    def mark_current(self) -> None:
+        for tab in self.query(".tab"):
+            tab.set_class(tab.name == self.app.current_mode, "current")
 
     async def on_click(self, click: Click) -> None:
         if click.widget and click.widget.name:

@@ -28,10 +28,8 @@ class ChainPane(VerticalScroll):
             return
         following = streaming and (title != self._title or self.scroll_y >= self.max_scroll_y)
         opened = self.unfolded or not text  # a model that has only thought so far is shown thinking
-        fold = Text(
-            f"{'▾' if opened else '▸'} thinking ({count(len(thinking.split()), 'word')}){'' if opened else ': t unfolds it'}",
-            "italic",
-        )
+        size = count(len(thinking.split()), "word")
+        fold = Text(f"▾ thinking ({size})" if opened else f"▸ thinking ({size}): t unfolds it", "italic")
         parts = [fold, render.plain(thinking, "dim") if opened else Text()] if thinking else []
         body = Text("\n\n").join(filter(None, [*parts, render.markdown(text)])) or render.plain(otherwise, "dim")
         for word in self.words.split():

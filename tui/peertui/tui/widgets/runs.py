@@ -47,7 +47,8 @@ class RunList(Rows):
         totals = line.totals
         state = count(totals.questions, "question") if totals.questions > 1 else local_time(line.created)
         if totals.finished < totals.questions:
-            state = f"{totals.finished:,}/{totals.questions:,} {'running' if lock.is_running(self.app.store, line.id) else 'stopped'}"
+            doing = "running" if lock.is_running(self.app.store, line.id) else "stopped"
+            state = f"{totals.finished:,}/{totals.questions:,} {doing}"
         right = f" · {totals.correct / totals.keyed:.0%}" if totals.keyed > 1 else ""
         return [
             Text.assemble((f"{'✚' * (line.id in self.marked)}{line.id} ", "bold"), one_line(line.title)),

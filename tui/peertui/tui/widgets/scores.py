@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from rich.cells import set_cell_size
 from rich.text import Text
 from textual.binding import Binding
 from textual.events import Click
@@ -11,7 +10,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from peertui.engine.text import one_line
+from peertui.tui import render
 
 CELL = 6
 
@@ -70,11 +69,13 @@ class Scores(ScrollView, can_focus=True):
             cells = [Text(f"{n + 1:^{CELL}}", "bold" if n == self.agent else "dim") for n in agents]
             text = Text.assemble(" " * self._margin, *cells)
         elif judge < len(self._names):
-            name, room = one_line(self._names[judge]), self._margin - 3
-            name = name if len(name) <= room else "…" + name[1 - room :] if room > 3 else ""  # names differ at the end
             cells = [self._cell(judge, agent, (judge, agent) == (self.judge, self.agent)) for agent in agents]
             text = Text.assemble(
-                (set_cell_size(f"{judge + 1} {name}", self._margin), "bold" if judge == self.judge else ""), *cells
+                (
+                    f"{judge + 1:<2}{render.name(self._names[judge], self._margin - 3)} ",
+                    "bold" if judge == self.judge else "",
+                ),
+                *cells,
             )
         else:
             text = Text()

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from rich.cells import set_cell_size
 from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
@@ -157,8 +156,8 @@ class TraceView(Vertical):
             else doing
         )
         score = "" if self.blind else render.mean(self.verdict, name)
-        shown = one_line(name) if len(name) <= room else "…" + one_line(name)[1 - room :]
-        label = f"{number + 1}{'★' if self._won(name) else ' '}{set_cell_size(shown, room)} {one_line(answer, 6):6} {score:>4}"
+        star = "★" if self._won(name) else " "
+        label = f"{number + 1}{star}{render.name(name, room)} {one_line(answer, 6):6} {score:>4}"
         return Text(label, "bold" if self._won(name) else "")
 
     def _cell(self, judge: int, agent: int, selected: bool) -> Text:
