@@ -9,7 +9,7 @@ demo: .venv/installed
 	@$(BIN)/peertui demo
 
 test: lint
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from filelock import FileLock
 from huggingface_hub import hf_hub_url
 
 import random_model
@@ -78,7 +79,7 @@ def panel(tiny):
 def starter_home():
     """The real starter panel, downloaded once into the checkout's .cache."""
     folder = Path(__file__).parent.parent / ".cache" / "starter"
-    with pytest.MonkeyPatch.context() as patch:
+    with FileLock(f"{folder}.lock"), pytest.MonkeyPatch.context() as patch:
         patch.setenv("PEERTUI_HOME", str(folder))
         if missing := [name for name in starter.MODELS if not (paths.models() / "starter" / f"{name}.gguf").exists()]:
             try:

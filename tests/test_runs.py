@@ -199,7 +199,7 @@ def test_side_by_side_cancels_a_judges_position_bias():
 def test_side_by_side_says_when_chains_do_not_fit(cli, tiny):
     agents = [f'[[panels.p.agents]]\nmodel = "{path}"\nmax_tokens = 300\nreason_tokens = 2\n' for path in tiny[:3]]
     paths.config().parent.mkdir()
-    paths.config().write_text("".join(agents) + "context = 900\n")
+    paths.config().write_text("".join(agents) + "context = 640\n")
     result = cli("ask", HEPARIN, "--panel", "p", "--side-by-side", "--json")
     assert "did not fit cat's context side by side" in result.stderr
     assert {review["judge"] for review in result.json["reviews"] if review["kept"]} == {"cat"}
@@ -227,7 +227,6 @@ def test_the_demo_runs_the_real_starter_panel_offline_through_a_pipe(cli, starte
     monkeypatch.setenv("PEERTUI_HOME", str(starter_home))
     monkeypatch.setenv("PEERTUI_DB", str(home / "demo.db"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    monkeypatch.delenv("OMP_NUM_THREADS")
     printed = cli("demo").stdout
     assert "Key: B  Protamine" in printed and "too small to know medicine" in printed
     record = json.loads(cli("export", "last").stdout)

@@ -1,4 +1,4 @@
-"""One request's life on a server, which takes no prefilled reply: choices are asked for in words, and read back."""
+"""One request's life on a server, where choices are asked for in words and read back."""
 
 import math
 import re
@@ -92,6 +92,7 @@ class Dialogue:
         reply = Reply(self.index, text, thinking, last.finish, tokens=tokens, prompt_tokens=first.prompt_tokens)
         if opening:
             chosen = _choose(opening, first, reply) if len(opening.labels) > 1 else replace(reply, choice=0)
+            chosen = chosen or self._insist(messages, opening, reply, request.max_tokens)
             if chosen is None:
                 raise PeertuiError(f"the reply did not begin as asked: {text[:80]!r}")
             heading = re.escape(opening.then.strip())
@@ -99,8 +100,14 @@ class Dialogue:
         if request.closing and not (request.closed and request.closed(text)):
             asked = [_message("assistant", text or thinking), _message("user", instruction(request.closing))]
             chosen = _choose(request.closing, self._complete(messages + asked, CHOICE_TOKENS, quiet=True), reply)
-            return replace(chosen or reply, text=text)
+            return replace(chosen or self._insist(messages + asked, request.closing, reply, 0) or reply, text=text)
         return reply
+
+    def _insist(self, messages: Messages, choice: Choice, reply: Reply, max_tokens: int) -> Reply | None:
+        """Begin the reply for the model. llama-server and vLLM carry on from there; other servers start afresh."""
+        begun = choice.cue.strip() + " " * choice.labels[0].isdigit()
+        completion = self._complete([*messages, _message("assistant", begun)], max_tokens + CHOICE_TOKENS, quiet=True)
+        return _choose(choice, completion, reply)
 
     def _complete(self, messages: Messages, max_tokens: int, think: bool = False, quiet: bool = False) -> Completion:
         sampling = self.request.sampling
@@ -116,6 +123,8 @@ class Dialogue:
             "stream_options": {"include_usage": True},
             "chat_template_kwargs": {"enable_thinking": think},
         }
+        if messages[-1]["role"] == "assistant":
+            body |= {"continue_final_message": True, "add_generation_prompt": False}
         if quiet or self.request.opening:
             body |= {"logprobs": True, "top_logprobs": 20}
         got, thought, shown = Completion(), 0, 0.0
@@ -164,7 +173,7 @@ def _choose(choice: Choice, completion: Completion, reply: Reply) -> Reply | Non
     reply = replace(reply, choice=labels.index(found[1].lower()), text=text[found.end() :])
     written, lead = "", text[: found.start(1)].rstrip()
     for token in completion.logprobs:
-        if written.rstrip().endswith(lead) and token["token"].strip() == found[1]:
+        if (not written.strip() or written.rstrip().endswith(lead)) and token["token"].strip() == found[1]:
             odds = [0.0] * len(labels)
             for rival in token.get("top_logprobs") or []:
                 if (name := rival["token"].strip().lower()) in labels:

@@ -32,9 +32,7 @@ class Machine:
 def measure(gpus: tuple[Gpu, ...], root: Path = Path("/")) -> Machine:
     memory = psutil.virtual_memory()
     free, total = memory.available, memory.total
-    threads = psutil.cpu_count(logical=False) or os.cpu_count() or 1
-    if hasattr(os, "sched_getaffinity"):
-        threads = min(threads, len(os.sched_getaffinity(0)))
+    threads = _cores()
     if (chosen := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
         threads = max(min(threads, int(chosen)), 1)
     for group in _control_groups(root):
@@ -46,6 +44,16 @@ def measure(gpus: tuple[Gpu, ...], root: Path = Path("/")) -> Machine:
         for limit in _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes"):
             free, total = min(free, limit - psutil.Process().memory_info().rss), min(total, limit)
     return Machine(free, total, threads, gpus)
+
+
+def uses_every_core() -> bool:
+    """Only then is it safe to pin threads: processes that each use a few cores would all pick the same ones."""
+    return measure(()).threads == _cores() and not shutil.which("nvidia-smi")
+
+
+def _cores() -> int:
+    physical: int = psutil.cpu_count(logical=False) or os.cpu_count() or 1
+    return min(physical, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else physical
 
 
 def _control_groups(root: Path) -> list[Path]:

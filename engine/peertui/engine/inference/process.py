@@ -11,11 +11,13 @@ from collections import deque
 from collections.abc import Generator
 from typing import Any
 
+from peertui.engine.inference.hardware import uses_every_core
 from peertui.engine.inference.requests import Report
 from peertui.models.errors import PeertuiError
 
-# With OpenMP's usual long spin, one other busy program on the machine slows llama.cpp tenfold or more.
-_ENVIRONMENT = {"GOMP_SPINCOUNT": "1000", "GGML_NO_BACKTRACE": "1", "OPENBLAS_NUM_THREADS": "1"}
+_ENVIRONMENT = {"GGML_NO_BACKTRACE": "1", "OPENBLAS_NUM_THREADS": "1"}
+# If another busy program pushes two of llama.cpp's spinning threads onto one core, it slows down fivefold or more.
+_PINNED = {"OMP_PROC_BIND": "spread", "OMP_PLACES": "cores"}
 _OUT_OF_MEMORY = re.compile(
     r"out of memory|failed to allocate|unable to allocate|cannot allocate|bad_alloc|OutOf\w*Memory", re.I
 )
@@ -39,7 +41,7 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=_ENVIRONMENT | dict(os.environ),
+            env=(_PINNED if uses_every_core() else {}) | _ENVIRONMENT | dict(os.environ),
             start_new_session=True,
         )
         self.pid = self._child.pid

@@ -80,8 +80,6 @@ class Worker:
 def main() -> None:
     reports = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever native code prints must not land among the pickles
-    if hasattr(os, "nice"):
-        os.nice(5)  # the app must answer keys while every core is busy here
     commands: queue.Queue[Any] = queue.Queue()
 
     def listen() -> None:

@@ -80,7 +80,7 @@ class HistoryScreen(Page):
 
     def on_mount(self) -> None:
         self.app.runner.changed.subscribe(self, lambda _: None if self.app.runner.busy else self.runs.redraw())
-        self.set_interval(2, lambda: self.is_active and self.runs.redraw())  # a killed run writes nothing to say so
+        self.set_interval(2, self.runs.redraw)  # a killed run writes nothing to say so
         self.show_run(None)
 
     def database_changed(self) -> None:
