@@ -1,5 +1,6 @@
 """Asking, running, resuming and reusing, on real llama.cpp."""
 
+import itertools
 import json
 import shutil
 import stat
@@ -196,10 +197,15 @@ def test_side_by_side_cancels_a_judges_position_bias():
         assert job.result(biased).score == 3
 
 
-def test_side_by_side_says_when_chains_do_not_fit(cli, tiny):
-    agents = [f'[[panels.p.agents]]\nmodel = "{path}"\nmax_tokens = 300\nreason_tokens = 2\n' for path in tiny[:3]]
+def test_side_by_side_says_when_chains_do_not_fit(cli, tiny, home):
+    words = ["<0x0A>", *(f"§{number} is one more step of a long chain. " for number in range(40))]
+    wordy = random_model.write(home / "wordy.gguf", script=dict(itertools.pairwise(words)))
+    agents = [
+        f'[[panels.p.agents]]\nmodel = "{path}"\nmax_tokens = 50\nreason_tokens = 2\n'
+        for path in (wordy, wordy, tiny[2])
+    ]
     paths.config().parent.mkdir()
-    paths.config().write_text("".join(agents) + "context = 640\n")
+    paths.config().write_text("".join(agents) + "context = 1000\n")
     result = cli("ask", HEPARIN, "--panel", "p", "--side-by-side", "--json")
     assert "did not fit cat's context side by side" in result.stderr
     assert {review["judge"] for review in result.json["reviews"] if review["kept"]} == {"cat"}

@@ -1,6 +1,7 @@
 """The app: four screens, the one job that may be running, and the database."""
 
 import contextlib
+import gc
 import importlib
 import threading
 from collections.abc import Callable, Iterable
@@ -73,6 +74,8 @@ class PeerTui(App[None]):
     def _warm_up(self) -> None:
         """After the first paint, build History out of sight. A bad database is reported when it is used."""
         importlib.import_module("peertui.tui.screens.history")
+        gc.freeze()  # from here on, many small collections: one large one is felt as a stall
+        gc.set_threshold(2000)
         with contextlib.suppress(PeertuiError, OSError):
             if self.store:
                 self.call_later(self._init_mode, "history")

@@ -40,7 +40,7 @@ def render(suffix: str, store: Store, run: Run, rule: Rule | None, notes: bool, 
         undefined=StrictUndefined,
     )
     environment.filters |= {"fenced": _fenced, "figure": figure, "one_line": one_line}
-    analysis = None if ids else Analysis(store, run, rule)
+    analysis = None if ids or len(store.trace_ids(run)) == 1 else Analysis(store, run, rule)
     if analysis and not notes:
         analysis.person = {}
     report = (
