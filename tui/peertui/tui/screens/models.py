@@ -10,7 +10,6 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widgets import Static
 
-from peertui.engine import paths
 from peertui.engine.inference import hardware
 from peertui.engine.inference.address import privacy_notice
 from peertui.engine.panels import config, doctor, library, seating
@@ -109,7 +108,7 @@ class ModelsScreen(Page):
         self.found.border_subtitle = " · ".join(library.COLUMNS)
         self.found.show_all(
             rows,
-            f"No GGUF files were found. Press p to pull a panel, or copy files into {one_line(str(paths.models()))}.",
+            "No GGUF files were found. Press p to pull a panel, or copy files into ./models.",
         )
         self._show_panels()
 
