@@ -76,6 +76,8 @@ def load_model(path: str, placement: Placement | None) -> Any:
     devices = (ctypes.c_void_p * (len(used) + 1))(*(device for device, _ in used))
     params.devices = ctypes.addressof(devices)
     params.n_gpu_layers = sum(shares)
+    if placement and placement.fits and not used:  # a mapped file would stay resident beside its repacked weights
+        params.load_mode = llama.LLAMA_LOAD_MODE_NONE
     params.tensor_split = (ctypes.c_float * llama.llama_max_devices())(*(n for _, n in used))
     if placement and placement.cpu_experts:
         pattern = ctypes.create_string_buffer(

@@ -46,6 +46,7 @@ class HistoryScreen(Page):
     AUTO_FOCUS = "#runs"
     BINDINGS = [
         Binding("escape", "escape", "back", show=False, tooltip="leave the search, clear the filters, or stop the run"),
+        Binding("enter", "enter", show=False, priority=True),  # so that a quick second Enter finds the focus moved
         Binding("n", "new", "new run", tooltip="from a file or a benchmark"),
         Binding("u", "resume", "resume", tooltip="do the run's missing work, or complete a decisive run"),
         Binding("r", "report", "report", tooltip="on this run"),
@@ -98,6 +99,8 @@ class HistoryScreen(Page):
         self._search.focus()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "enter":
+            return self.focused is not self.questions
         return self.runs.run_id is not None if action in ON_A_RUN else super().check_action(action, parameters)
 
     @on(Input.Changed)
@@ -106,10 +109,9 @@ class HistoryScreen(Page):
         if (self.runs.run_id, self._search.value) != (self.filter.run, self.filter.text):
             self._find(stay=False)
 
-    @on(Input.Submitted)
     @on(Rows.Chosen, "#runs")
-    def _enter(self) -> None:
-        self.questions.focus()
+    def action_enter(self) -> None:
+        self.set_focus(self.questions)
 
     def key_down(self) -> None:
         if self._search.has_focus:
