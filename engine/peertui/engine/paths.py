@@ -9,8 +9,13 @@ from pathlib import Path
 import platformdirs
 
 
+def expand(typed: str | Path) -> Path:
+    """A path as a person types it. `Path.expanduser` would raise on an unknown ~name."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
+
+
 def _folder(standard: Path) -> Path:
-    return Path(os.environ.get("PEERTUI_HOME") or standard).expanduser().absolute()
+    return expand(os.environ.get("PEERTUI_HOME") or standard).absolute()
 
 
 def data() -> Path:
@@ -30,7 +35,7 @@ def models() -> Path:
 
 
 def database() -> Path:
-    return Path(os.environ.get("PEERTUI_DB") or data() / "peertui.db").expanduser().absolute()
+    return expand(os.environ.get("PEERTUI_DB") or data() / "peertui.db").absolute()
 
 
 @contextmanager

@@ -67,7 +67,7 @@ def discover(folders: Sequence[str]) -> list[Model]:
     stores = [
         ("peertui", paths.models()),
         ("./models", Path("models").absolute()),
-        *(("folder", paths.config().parent / Path(folder).expanduser()) for folder in folders),
+        *(("folder", paths.config().parent / paths.expand(folder)) for folder in folders),
         ("Hugging Face", Path(environment("HF_HUB_CACHE") or hub)),
         ("LM Studio", home / ".lmstudio/models"),
         ("LM Studio", home / ".cache/lm-studio/models"),
@@ -97,7 +97,7 @@ def survey(models: Sequence[Model], machine: Machine) -> Iterator[Listed]:
 
 def locate(wanted: str, models: Sequence[Model]) -> Model | None:
     """By path, by name, or by repo:QUANT, which also finds a file that was carried here by hand."""
-    path = Path(os.path.expanduser(wanted)).absolute()  # noqa: PTH111 (Path.expanduser raises on an unknown ~name)
+    path = paths.expand(wanted).absolute()
     if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
         first = shards(path)[0]
         return next((model for model in models if model.path == first), Model(name_of(first), first, "path"))

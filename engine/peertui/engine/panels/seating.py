@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from importlib.metadata import version
-from pathlib import Path
 
 from peertui.engine import limits, paths
 from peertui.engine.inference.hardware import Machine, unused_gpu
@@ -85,7 +84,7 @@ def remember(name: str, models: Sequence[str]) -> None:
             facts.shape(model.path)
         elif not member.url:
             _require_pullable(member.model)
-        moves = model and (model.store == "./models" or Path(member.model).expanduser().is_file())
+        moves = model and (model.store == "./models" or paths.expand(member.model).is_file())
         members.append(member.model_copy(update={"model": str(model.path)}) if model and moves else member)
     config.save_panel(name, members)
 
@@ -120,7 +119,7 @@ def _agent(member: Member, model: library.Model | None, pool: Pool, progress: fa
     agent = Agent(given.pop("name", model.name if model else member.model), sampling=sampling, **given)
     if model is None:
         return replace(agent, identity=config.typed(member))
-    template = member.template and (paths.config().parent / Path(member.template).expanduser()).read_text("utf-8-sig")
+    template = member.template and (paths.config().parent / paths.expand(member.template)).read_text("utf-8-sig")
     agent = replace(agent, model=str(model.path), template=template, starter=facts.shape(model.path).starter)
     try:
         facts.remembered(

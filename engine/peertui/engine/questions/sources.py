@@ -28,7 +28,7 @@ def load(
     chosen: Mapping[str, str] | None = None,
     progress: Progress = quietly,
 ) -> bank.Bank:
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on an unknown ~name)
+    path = paths.expand(source)
     if source.lower() in BENCHMARKS and not path.is_file():
         folder = paths.data() / "benchmarks"
         _fetch(source.lower(), folder, progress)

@@ -1,13 +1,13 @@
 """Exporting a run, from any screen."""
 
 import asyncio
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual.widgets import Checkbox, Input, Static
 
+from peertui.engine import paths
 from peertui.engine.exchange import exporting
 from peertui.models.records import Run
 from peertui.models.settings import Rule
@@ -25,7 +25,7 @@ class Export(Dialog[tuple[Path, bool]]):
         super().__init__(title, hint, Line(name), self._notes)
 
     def on_input_submitted(self, submitted: Input.Submitted) -> None:
-        self.dismiss((Path(os.path.expanduser(submitted.value.strip())).absolute(), self._notes.value))  # noqa: PTH111
+        self.dismiss((paths.expand(submitted.value.strip()).absolute(), self._notes.value))
 
 
 async def export(app: "PeerTui", run: Run, name: str, rule: Rule | None = None, ids: list[int] | None = None) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import glob
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -14,6 +13,7 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input, Static
 
+from peertui.engine import paths
 from peertui.engine.runs import lock
 from peertui.engine.text import count, one_line
 from peertui.models import listing
@@ -221,7 +221,7 @@ class HistoryScreen(Page):
         if typed := await self.app.push_screen_wait(
             Ask("Import", "A JSON Lines file, or a pattern such as shard-*.jsonl")
         ):
-            pattern = os.path.expanduser(typed)  # noqa: PTH111
+            pattern = str(paths.expand(typed))
             if not (names := [pattern] if Path(pattern).is_file() else sorted(glob.glob(pattern))):  # noqa: PTH207
                 raise PeertuiError(f"No file matches {typed}. Check the path.")
             results = await asyncio.to_thread(import_files, self.app.store, list(map(Path, names)))
