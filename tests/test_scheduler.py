@@ -10,28 +10,33 @@ from peertui.engine.inference.scheduler import Scheduler, Task
 class Books:
     """Its "logits" are the whole history of the sequence, so any leak or loss shows."""
 
-    def __init__(self, cells, width, batch=16):
+    def __init__(self, cells, width, rewinds, batch=16):
         self.cells, self.width, self.sequences, self.batch = cells, width, 2 * width + 4, batch
-        self.held, self.decoded, self.widths = {}, 0, []
+        self.rewinds, self.held, self.decoded, self.widths = rewinds, {}, 0, []
 
     def decode(self, feeds):
         assert 0 < sum(len(feed.tokens) for feed in feeds) <= self.batch
         self.widths.append(len(feeds))
+        rows = []
         for feed in feeds:
             held = self.held.setdefault(feed.sequence, [])
             assert feed.position == len(held) and 0 <= feed.sequence < self.sequences
             for token in feed.tokens:
                 self.decoded += 1
                 held.append((self.decoded, token))
+            rows.append([token for _, token in held] if feed.logits else None)
         assert len({cell for held in self.held.values() for cell in held}) <= self.cells
-        return [[token for _, token in self.held[feed.sequence]] if feed.logits else None for feed in feeds]
+        return rows
 
     def copy(self, source, target):
         assert target not in self.held
         self.held[target] = list(self.held[source])
 
-    def drop(self, sequence):
-        del self.held[sequence]
+    def drop(self, sequence, keep=0):
+        held = self.held.pop(sequence)
+        if keep:
+            assert self.rewinds
+            self.held[sequence] = held[:keep]
 
 
 def run(books, jobs):
@@ -59,17 +64,28 @@ def test_every_sequence_sees_only_its_own_tokens_however_tight_the_cache(seed):
     for _ in range(rng.randint(1, 25)):
         system, question = [rng.randint(1, 2)] * 10, [rng.randint(3, 9)] * 20
         own = [rng.randint(10, 99) for _ in range(rng.randint(1, 40))]
-        feeds = [[rng.randint(10, 99)] * rng.choice([1, 1, 1, 4]) for _ in range(rng.randint(0, 90))]
+        feeds = [[rng.randint(10, 12)] * rng.choice([1, 1, 1, 4]) for _ in range(rng.randint(0, 90))]
         jobs.append((system + question + own, [10, 30][: rng.randint(0, 2)], feeds))
     longest = max(len(prompt) + sum(map(len, feeds)) for prompt, _, feeds in jobs)
-    assert sorted(run(Books(longest + rng.choice([0, 50, 300, 5000]), rng.randint(1, 8)), jobs)) == list(
-        range(len(jobs))
-    )
+    books = Books(longest + rng.choice([0, 50, 300, 5000]), rng.randint(1, 8), rewinds=seed % 3 > 0)
+    assert sorted(run(books, jobs)) == list(range(len(jobs)))
 
 
 def test_shared_prefixes_are_decoded_once_and_slots_refill_at_once():
-    books = Books(10_000, width=2)
+    books = Books(10_000, width=2, rewinds=False)
     jobs = [([1] * 10 + [2 + n // 3] * 20 + [50 + n] * 5, [10, 30], [[7]] * (2 if n else 30)) for n in range(6)]
     assert run(books, jobs) == [1, 2, 3, 4, 5, 0]
     assert books.decoded == 10 + 2 * 20 + 6 * 5 + 30 + 5 * 2
     assert books.widths.count(2) == 10
+
+
+def test_a_prompt_is_read_in_one_call_and_its_prefixes_are_still_shared():
+    books = Books(1000, width=1, rewinds=True, batch=100)
+    run(books, [([1] * 10 + [2] * 20 + [50 + n] * 5, [10, 30], []) for n in range(2)])
+    assert (len(books.widths), books.decoded) == (2, 40)
+
+
+def test_a_lone_sequence_that_quotes_its_prompt_takes_fewer_steps():
+    books, prompt = Books(1000, width=1, rewinds=True, batch=100), list(range(1, 50))
+    assert run(books, [(prompt, [], [[token] for token in [*range(1, 23), 99, 98]])]) == [0]
+    assert len(books.widths) == 1 + 2 + 5 + 2

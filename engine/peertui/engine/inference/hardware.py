@@ -1,5 +1,6 @@
 """What this machine has to spare, within any limits that a container or a job scheduler has set."""
 
+import contextlib
 import math
 import os
 import shutil
@@ -10,6 +11,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import psutil
+
+_READ_AHEAD = 128 << 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +52,16 @@ def measure(gpus: tuple[Gpu, ...], root: Path = Path("/")) -> Machine:
 def uses_every_core() -> bool:
     """Only then is it safe to pin threads: processes that each use a few cores would all pick the same ones."""
     return measure(()).threads == _cores() and not shutil.which("nvidia-smi")
+
+
+def cache(files: list[Path]) -> None:
+    """Have Linux read files into spare memory, in steps that it will not cut short."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "linux" and sum(path.stat().st_size for path in files) < measure(()).free / 2:
+            for path in files:
+                with path.open("rb") as file:
+                    for start in range(0, path.stat().st_size, _READ_AHEAD):
+                        os.posix_fadvise(file.fileno(), start, _READ_AHEAD, os.POSIX_FADV_WILLNEED)
 
 
 def _cores() -> int:

@@ -93,7 +93,7 @@ def load_model(path: str, placement: Placement | None) -> Any:
 
 
 class Context:
-    """One pool of cells. Sequences share a prefix by sharing its cells, and are never rewound."""
+    """One pool of cells. Sequences share a prefix by sharing its cells."""
 
     def __init__(self, model: Any, placement: Placement, threads: int) -> None:
         params = llama.llama_context_default_params()
@@ -104,17 +104,16 @@ class Context:
         context = llama.llama_init_from_model(model, params)
         if not context:
             raise RuntimeError("llama.cpp could not create a context")
-        self.cells, self.sequences, self.width, self.batch = (
-            placement.cells,
-            placement.sequences,
-            placement.width,
-            BATCH,
-        )
+        self.cells, self.sequences, self.width = placement.cells, placement.sequences, placement.width
+        self.batch = BATCH
         self._context: Any = context
         self._memory: Any = llama.llama_get_memory(context)
         self._batch: Any = llama.llama_batch_ext_init(context)
         vocabulary: Any = llama.llama_model_get_vocab(model)
         self._row = ctypes.POINTER(ctypes.c_float * llama.llama_vocab_n_tokens(vocabulary))
+        self.decode([Feed(0, 0, [0, 0], False)])  # llama.cpp's own server also finds this out by trying
+        self.rewinds: bool = llama.llama_memory_seq_rm(self._memory, 0, 1, -1)
+        self.drop(0)
 
     def decode(self, feeds: Sequence[Feed]) -> list[Logits | None]:
         batch, position, rows = self._batch, llama.llama_pos(), []
@@ -137,5 +136,5 @@ class Context:
     def copy(self, source: int, target: int) -> None:
         llama.llama_memory_seq_cp(self._memory, source, target, -1, -1)
 
-    def drop(self, sequence: int) -> None:
-        llama.llama_memory_seq_rm(self._memory, sequence, -1, -1)
+    def drop(self, sequence: int, keep: int = 0) -> None:
+        llama.llama_memory_seq_rm(self._memory, sequence, keep or -1, -1)

@@ -7,8 +7,8 @@ from importlib.metadata import version
 from peertui.engine.inference import fit, hardware
 from peertui.engine.inference.local import LocalModel
 from peertui.engine.inference.process import Crashed, Process
-from peertui.engine.inference.requests import Backend, Report, Request, Stopped
-from peertui.engine.inference.shape import Shape
+from peertui.engine.inference.requests import Backend, Ready, Report, Request, Stopped
+from peertui.engine.inference.shape import Shape, shards
 from peertui.models.errors import PeertuiError
 from peertui.models.settings import Agent
 
@@ -78,6 +78,8 @@ class Pool:
         self._busy = backend
         try:
             for report in () if self.stopped else backend.generate(requests):
+                if isinstance(report, Ready):
+                    self._read_ahead(backend)
                 yield report
                 if self.stopped:
                     break
@@ -106,6 +108,13 @@ class Pool:
         for backend in self.backends.values():
             if backend is not but:
                 backend.close()
+
+    def _read_ahead(self, busy: Backend) -> None:
+        """While one model works, the next in the panel comes off the disk."""
+        backends = list(self.backends.values())
+        for model in backends[backends.index(busy) + 1 :][:1]:
+            if isinstance(model, LocalModel) and not model.process:
+                threading.Thread(target=hardware.cache, args=[shards(model.agent.path)], daemon=True).start()
 
     def _spawn(self) -> Process:
         with self._asking:

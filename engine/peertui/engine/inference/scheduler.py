@@ -13,6 +13,7 @@ Logits = NDArray[np.float32]
 Script = Generator[list[int], Logits, None]
 
 HEADROOM = 64  # free cells for each running sequence, before another is let in
+MATCH, GUESS = 3, 3  # tokens that must recur before a lone sequence guesses ahead, and how many it then guesses
 
 
 class Feed(NamedTuple):
@@ -27,13 +28,14 @@ class Decoder(Protocol):
     sequences: int  # ids, for running sequences and cached prefixes together
     width: int  # running sequences
     batch: int  # tokens in one call
+    rewinds: bool  # a sequence can lose its tail, which a recurrent model's cannot
 
     def decode(self, feeds: Sequence[Feed]) -> list[Logits | None]:
         """Append each feed's tokens to its sequence. The logits are valid until the next call."""
 
     def copy(self, source: int, target: int) -> None: ...
 
-    def drop(self, sequence: int) -> None: ...
+    def drop(self, sequence: int, keep: int = 0) -> None: ...
 
 
 @dataclass(eq=False)
@@ -52,15 +54,21 @@ class Task:
     sequence: int = field(init=False)
     decoded: int = field(init=False)
     base: Prefix | None = field(init=False)
+    logits: Logits | None = field(init=False)
 
     @property
     def undecoded(self) -> int:
         return len(self.tokens) - self.decoded
 
 
-class Scheduler:
-    """Only ever copies or drops a sequence whole, which recurrent and sliding-window models can do too."""
+def guess(tokens: list[int]) -> list[int]:
+    """What followed the last time that these tokens ended this way. Chains quote their question, and themselves."""
+    text = "".join(map(chr, tokens))
+    found = text.rfind(text[-MATCH:], 0, -1)
+    return tokens[found + MATCH :][:GUESS] if found >= 0 else []
 
+
+class Scheduler:
     def __init__(self, decoder: Decoder) -> None:
         self.decoder = decoder
         self.waiting: deque[Task] = deque()
@@ -78,7 +86,7 @@ class Scheduler:
             # With as many tokens from each sequence, llama.cpp attends to each one's own cells, not to the whole pool.
             each = min(self.decoder.batch // len(self.running), *(task.undecoded for task in self.running))
             if self._make_room(each * len(self.running), 0):
-                return self._decode(list(self.running), each)
+                return self._advance(list(self.running), each)
             youngest = self.running[-1]  # it starts again later, from the tokens it has
             self._release(youngest)
             self.waiting.appendleft(youngest)
@@ -100,29 +108,55 @@ class Scheduler:
         self.running.append(task)
         if base:
             self.decoder.copy(base.sequence, task.sequence)
-        for key in new:
-            self._prefill(task, len(key))
+        for key in new:  # one long read is much faster than two short ones
+            self._read(task, len(task.tokens) if self.decoder.rewinds else len(key))
             task.base = self._prefixes[key] = Prefix(self._ids.pop(), len(key), task.base, users=1)
             self.decoder.copy(task.sequence, task.base.sequence)
-        self._prefill(task, len(task.tokens))
+            if task.decoded > len(key):
+                self.decoder.drop(task.base.sequence, keep=len(key))
+        self._read(task, len(task.tokens))
+        self._answer(task)
         return True
 
-    def _prefill(self, task: Task, end: int) -> None:
+    def _read(self, task: Task, end: int) -> None:
         while task.decoded < end:
             self._decode([task], min(end - task.decoded, self.decoder.batch))
 
+    def _advance(self, tasks: list[Task], each: int) -> None:
+        lone = self.decoder.rewinds and len(tasks) == tasks[0].undecoded == 1
+        if lone and (guessed := guess(tasks[0].tokens)) and self._free > len(guessed):
+            return self._verify(tasks[0], guessed)
+        self._decode(tasks, each)
+        for task in tasks:
+            self._answer(task)
+
+    def _verify(self, task: Task, guessed: list[int]) -> None:
+        """Decode the guesses too, and keep those that the task then chooses for itself: its text is unaffected."""
+        tokens = enumerate([task.tokens[-1], *guessed], task.decoded)
+        rows = self.decoder.decode([Feed(task.sequence, position, [token], True) for position, token in tokens])
+        for task.logits, token in zip(rows, [*guessed, None], strict=True):
+            task.decoded += 1
+            self._free -= 1
+            self._answer(task)
+            if task.tokens[task.decoded :] != [token]:
+                break
+        if task in self.running:
+            self.decoder.drop(task.sequence, keep=task.decoded)
+
     def _decode(self, tasks: list[Task], each: int) -> None:
-        """A task that has caught up with its tokens gets its logits, and says what comes next."""
         feeds = [
             Feed(t.sequence, t.decoded, t.tokens[t.decoded : t.decoded + each], t.undecoded == each) for t in tasks
         ]
         self._free -= each * len(tasks)
         for task, logits in zip(tasks, self.decoder.decode(feeds), strict=True):
-            task.decoded += each
-            try:
-                task.tokens += [] if logits is None else task.script.send(logits)
-            except StopIteration:
-                self._release(task)
+            task.decoded, task.logits = task.decoded + each, logits
+
+    def _answer(self, task: Task) -> None:
+        """A task that has caught up with its tokens gets its logits, and says what comes next."""
+        try:
+            task.tokens += [] if task.logits is None else task.script.send(task.logits)
+        except StopIteration:
+            self._release(task)
 
     def _make_room(self, cells: int, ids: int) -> bool:
         while self._free < cells or len(self._ids) < ids:

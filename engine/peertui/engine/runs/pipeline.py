@@ -76,7 +76,7 @@ class _Execution:
         longest = max(agent.max_tokens * quoted + agent.thinking_tokens for agent in agents)
         tokens = self.store.longest_question(self.run) // 3 + PROMPT_TOKENS + longest
         usual, least = Demand(), tokens + -tokens % 1024
-        width = GPU_WIDTH if len(self.todo) > 2 else usual.width
+        width = min(max(len(self.todo) * len(agents), usual.width), GPU_WIDTH)
         demand = Demand(width, max(usual.context, least * 3 // 2), max(usual.least, least))
         shapes = {agent.name: facts.shape(agent.path) for agent in agents if not agent.url}
         return self.pool.prepare(agents, shapes, demand)
