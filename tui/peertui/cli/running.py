@@ -54,6 +54,7 @@ def run(
     Example:
       peertui run medqa --sample 100
     """
+    pool = None if dry_run else common.open_pool()
     from peertui.cli import printing, watching
     from peertui.engine.exchange.records import question_record
     from peertui.engine.questions import columns, sources
@@ -70,16 +71,16 @@ def run(
     for line in preview.describe(bank, options, part):
         printing.say(line, aside=as_json or not dry_run)
     places = start.shard_places(len(bank.questions), part)
-    if dry_run and as_json:
-        for place in places:
-            common.print_json(question_record(Trace(bank.questions[place], place)))
-    elif dry_run:
-        printing.examples([bank.questions[place] for place in places[:3]])
-    else:
-        pool, store = common.open_pool(), common.open_store()
+    if pool:
+        store = common.open_store()
         created = start.create(store, bank.source, watching.settings_for(options, store, pool), bank.questions, part)
         del bank  # the run reads its questions back a chunk at a time
         _finish(store, created, pool, as_json)
+    elif as_json:
+        for place in places:
+            common.print_json(question_record(Trace(bank.questions[place], place)))
+    else:
+        printing.examples([bank.questions[place] for place in places[:3]])
 
 
 @click.command()

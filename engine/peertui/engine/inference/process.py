@@ -15,20 +15,15 @@ from peertui.engine.inference.hardware import uses_every_core
 from peertui.engine.inference.requests import Report
 from peertui.models.errors import PeertuiError
 
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # attention jumps all over the cache
+_ENVIRONMENT = {"GGML_NO_BACKTRACE": "1", "OPENBLAS_NUM_THREADS": "1"} | HUGE_PAGES
+# If another busy program pushes two of llama.cpp's spinning threads onto one core, it slows down fivefold or more.
+_PINNED = {"OMP_PROC_BIND": "spread", "OMP_PLACES": "cores"}
 _OUT_OF_MEMORY = re.compile(
     r"out of memory|failed to allocate|unable to allocate|cannot allocate|bad_alloc|OutOf\w*Memory", re.I
 )
 _CAUSE = re.compile(r"error|failed|GGML_ASSERT", re.I)
 _KILLED = -9
-
-
-def environment() -> dict[str, str]:
-    """What llama.cpp runs best in. The user's own variables win."""
-    tuned = {"GGML_NO_BACKTRACE": "1", "OPENBLAS_NUM_THREADS": "1"}
-    tuned["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # attention jumps all over the cache, so huge pages pay
-    if uses_every_core():  # two spinning threads pushed onto one core by a busy program are five times slower
-        tuned |= {"OMP_PROC_BIND": "spread", "OMP_PLACES": "cores"}
-    return tuned | dict(os.environ)
 
 
 class Crashed(Exception):
@@ -47,7 +42,7 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=environment(),
+            env=(_PINNED if uses_every_core() else {}) | _ENVIRONMENT | dict(os.environ),
             start_new_session=True,
         )
         self.pid = self._child.pid
