@@ -69,10 +69,10 @@ class Hub(Loopback):
 
 
 class ChatServer(Loopback):
-    """`reply(body)` returns the text to stream, or (status, message)."""
+    """`reply(body)` returns the text to stream, or (status, message). `last(body)` is a further chunk."""
 
-    def __init__(self, reply):
-        self.reply, self.bodies = reply, []
+    def __init__(self, reply, last=lambda body: {}):
+        self.reply, self.last, self.bodies = reply, last, []
 
     def answer(self, request):
         self.bodies.append(json.loads(request.rfile.read(int(request.headers["Content-Length"]))))
@@ -80,4 +80,5 @@ class ChatServer(Loopback):
         if isinstance(reply, tuple):
             return reply[0], {}, reply[1].encode()
         chunks = [{"choices": [{"delta": {"content": word}}]} for word in re.findall(r"\s*\S+", reply)]
+        chunks.append(self.last(self.bodies[-1]))
         return 200, {}, "".join(f"data: {line}\n\n" for line in [*map(json.dumps, chunks), "[DONE]"]).encode()

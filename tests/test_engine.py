@@ -244,3 +244,11 @@ def test_a_file_that_changes_under_a_loaded_model_is_not_used(home, load):
     random_model.write(path, seed=9)
     with pytest.raises(PeertuiError, match="changed during the run"):
         replies(model, [Request(PROMPT, 2)])
+
+
+def test_guessing_ahead_leaves_a_lone_chain_as_it_is_in_a_batch(starter_home, load):
+    model = load(starter_home / "models/starter/SmolLM2-135M-Q8_0.gguf")
+    sentence = "Protamine binds heparin and so reverses its effect on clotting."
+    request = Request(Prompt("Repeat the user's sentence exactly.", sentence, ()), 16)
+    (lone,), batch = replies(model, [request]), replies(model, [request] * 2)
+    assert "its effect" in lone.text == batch[0].text

@@ -175,3 +175,10 @@ def test_a_mistake_in_the_configuration_names_file_key_and_expectation(cli, text
     paths.config().write_text(text + "\n")
     message = cli("panels", "list", code=1).output
     assert str(paths.config()) in message and expected in message and "secret" not in message
+
+
+def test_a_configuration_in_another_encoding_is_refused_and_left_as_it_is(cli):
+    paths.config().parent.mkdir()
+    paths.config().write_bytes(saved := 'folders = ["/modèles"]'.encode("cp1252"))
+    assert "Save it again as UTF-8" in cli("panels", "use", "laptop", code=1).output
+    assert paths.config().read_bytes() == saved

@@ -70,6 +70,11 @@ def test_the_other_kinds_of_question_and_a_lone_agent(cli, tiny):
     assert record["options"] == {} and record["verdict"]["agent"] in ("ant", "ant-2") and len(record["reviews"]) == 4
     assert record["chains"][0]["text"] != record["chains"][1]["text"]
     assert api.load_run("last") == [record]
+    for name, value in {"rule": "best", "models": "ant.gguf", "max_tokens": 0}.items():
+        with pytest.raises(api.PeertuiError, match=name):
+            api.ask("Why?", **{name: value})
+    with pytest.raises(api.PeertuiError, match="Choose from"):
+        api.load_run("last", "best")
 
 
 def test_one_question_shows_its_verdict_before_any_reason_is_written(store, pool, panel):

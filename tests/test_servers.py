@@ -85,14 +85,53 @@ def test_retries_are_bounded(cli):
     assert "Is the server running?" in ask(cli, chat, code=1).output
 
 
-def test_a_chain_too_long_for_the_server_is_shortened_and_marked(cli):
-    def reply(body):
-        text = body["messages"][1]["content"]
-        long = " ".join(map(str, range(600))) + " Final answer: B"
-        return (400, "exceeds the context size") if len(text) > 1500 else "Score: 3" if "Solution:" in text else long
+def wordy(body):
+    reviewing = "Solution:" in body["messages"][1]["content"]
+    return "Score: 3" if reviewing else " ".join(map(str, range(600))) + " Final answer: B"
 
-    with ChatServer(reply) as chat:
-        assert all(review["kept"] < 1500 for review in ask(cli, chat).json["reviews"] or [None])
+
+def length(body):
+    return sum(len(message["content"]) for message in body["messages"]) // 4
+
+
+def llama_server_refusal():
+    return ChatServer(lambda body: (400, "exceeds the context size") if length(body) > 512 else wordy(body))
+
+
+def vllm_refusal():
+    error = {"error": {"message": "The decoder prompt is longer than the maximum model length", "code": 400}}
+    return ChatServer(wordy, lambda body: error if length(body) > 512 else {})
+
+
+def silent_cut(to):
+    return ChatServer(wordy, lambda body: {"usage": {"prompt_tokens": to if length(body) > 512 else length(body)}})
+
+
+@pytest.mark.parametrize("make", [llama_server_refusal, vllm_refusal, lambda: silent_cut(512), lambda: silent_cut(258)])
+def test_a_chain_too_long_for_the_server_is_shortened_and_marked(cli, make):
+    with make() as chat:
+        assert [500 < review["kept"] < 1400 for review in ask(cli, chat).json["reviews"]] == [True, True]
+
+
+def test_a_question_that_the_server_cuts_fails_even_if_its_reply_is_not_read_to_the_end(cli):
+    with silent_cut(512) as chat:
+        result = cli("ask", "Why? " * 500, "-m", f"{chat.url}#one", "--max-tokens", 5, code=1)
+    assert "raise its context" in result.output
+
+
+def test_a_whole_prompt_of_a_round_length_is_not_taken_for_a_cut_one(cli):
+    def usage(body):
+        return {"usage": {"prompt_tokens": 1024 + body["messages"][-1]["content"].count(" .")}}
+
+    with ChatServer(wordy, usage) as chat:
+        assert [review["kept"] for review in ask(cli, chat).json["reviews"]] == [None, None]
+
+
+@pytest.mark.parametrize(("fingerprint", "effort"), [("fp_ollama", "none"), ("b1234", None)])
+def test_only_ollama_gets_its_own_switch_for_a_judges_thinking(cli, fingerprint, effort):
+    with ChatServer(sensible, lambda body: {"system_fingerprint": fingerprint}) as chat:
+        ask(cli, chat)
+    assert [body.get("reasoning_effort") for body in chat.bodies] == [None] * 2 + [effort] * 4
 
 
 def test_the_key_is_sent_and_never_stored_or_shown(cli, monkeypatch):

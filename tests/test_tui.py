@@ -103,7 +103,19 @@ async def test_with_no_panel_it_proposes_one_and_asks_before_any_download(hub):
         await user.press("n")
         await user.idle()
         await user.see("Which drug reverses heparin?")
-        assert not hub.requests
+        await user.press("ctrl+s", see="The one that suits this machine")  # quitting must not wait for an answer
+    assert not hub.requests
+
+
+async def test_a_missing_model_is_downloaded_once_agreed_and_then_answers(hub, tiny):
+    hub.repos["pub/m"] = {"ant-F32.gguf": tiny[0].read_bytes()}
+    paths.config().parent.mkdir(exist_ok=True)
+    paths.config().write_text('panel = "p"\n[[panels.p.agents]]\nmodel = "pub/m:F32"\nmax_tokens = 8')
+    async with using() as user:
+        await user.paste(HEPARIN)
+        await user.press("ctrl+s", see="must first be downloaded")
+        await user.press("y", see="Download these?")
+        await user.press("y", see="ant-F32's reasoning")
 
 
 async def test_search_and_filters_narrow_the_history(store):

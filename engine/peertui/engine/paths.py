@@ -8,6 +8,8 @@ from pathlib import Path
 
 import platformdirs
 
+from peertui.models.errors import PeertuiError
+
 
 def expand(typed: str | Path) -> Path:
     """A path as a person types it. `Path.expanduser` would raise on an unknown ~name."""
@@ -36,6 +38,14 @@ def models() -> Path:
 
 def database() -> Path:
     return expand(os.environ.get("PEERTUI_DB") or data() / "peertui.db").absolute()
+
+
+def read_settings(path: Path) -> str:
+    """A configuration or a template."""
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeError as error:
+        raise PeertuiError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
 
 
 @contextmanager

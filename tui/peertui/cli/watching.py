@@ -15,7 +15,7 @@ from rich.text import Text
 from peertui.cli.printing import console, say
 from peertui.engine.inference.pool import Pool
 from peertui.engine.method import wording
-from peertui.engine.panels import config, facts, seating
+from peertui.engine.panels import facts, seating
 from peertui.engine.runs import pipeline, start
 from peertui.engine.runs.events import Changed, Notice, Progress, Wrote
 from peertui.engine.text import one_line
@@ -27,7 +27,8 @@ from peertui.models.store import Store
 PLAIN_SECONDS = 15
 
 
-def confirm(question: str) -> bool:
+def confirm(question: str, detail: str = "") -> bool:
+    say(detail, aside=True)
     try:
         return click.confirm(question, err=True)
     except click.Abort:
@@ -44,48 +45,40 @@ def transfers() -> Iterator[facts.Progress]:
         bars.DownloadColumn(),
         bars.TimeRemainingColumn(),
     )
-    with bars.Progress(*parts, console=console(aside=True), transient=True, disable=not sys.stderr.isatty()) as display:
-        task, shown = display.add_task("", visible=False), ""
+    display = bars.Progress(*parts, console=console(aside=True), transient=True, disable=not sys.stderr.isatty())
+    task, shown = display.add_task(""), ""
 
-        def update(label: str, done: int, total: int) -> None:
-            nonlocal shown
-            if label != shown:
-                display.reset(task, description=one_line(label, 50), total=total or None, visible=True)
-                say(f"{label}…" * display.disable, aside=True)
-            display.update(task, completed=done)
-            shown = label
+    def update(label: str, done: int, total: int) -> None:
+        nonlocal shown
+        if label != shown:
+            display.reset(task, description=one_line(label, 50), total=total or None)
+            display.start()  # no sooner, since a question may come first
+            say(f"{label}…" * display.disable, aside=True)
+        display.update(task, completed=done)
+        shown = label
 
+    try:
         yield update
+    finally:
+        display.live.stop()
 
 
 def pull(names: Sequence[str], ask: bool) -> bool:
     """Whether the models are all here now."""
-    if missing := seating.to_pull(names):
-        from peertui.engine.panels import pull
 
-        pulls = pull.plan(missing)
-        say(pull.describe(pulls), aside=True)
-        if ask and not confirm("Download?"):
-            return False
-        with transfers() as progress:
-            pull.fetch(pulls, progress)
-    return True
+    def agreed(question: str, sizes: str) -> bool:
+        say(sizes, aside=True)
+        return not ask or confirm(question)
+
+    with transfers() as progress:
+        return seating.download(names, agreed, progress)
 
 
 def settings_for(options: start.Options, store: Store, pool: Pool) -> Settings:
     """On a terminal, offers to download what is missing."""
-    try:
-        with transfers() as progress:
-            return start.settings_for(options, store, pool, progress)
-    except seating.NotDownloaded as absent:
-        if not (sys.stdin.isatty() and sys.stderr.isatty()):
-            raise
-        say(absent.situation, aside=True)
-        if not (confirm("Look up the sizes on Hugging Face?") and pull(absent.models, ask=True)):
-            raise PeertuiError(absent.advice) from None
-        if absent.proposed and absent.panel:
-            config.use(absent.panel)
-        return start.settings_for(options, store, pool)
+    attended = sys.stdin.isatty() and sys.stderr.isatty()
+    with transfers() as progress:
+        return start.settings_for(options, store, pool, progress, confirm if attended else None)
 
 
 def execute(store: Store, run: Run, pool: Pool, complete: bool = False) -> None:

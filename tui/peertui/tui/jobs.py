@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from peertui.engine.panels import config
+from peertui.engine.panels import config, seating
 from peertui.engine.runs import pipeline
 from peertui.engine.runs.start import Options
 from peertui.engine.text import count
@@ -65,8 +65,8 @@ async def resume(app: "PeerTui", run: Run) -> None:
 @job
 async def pull(app: "PeerTui", names: Sequence[str]) -> None:
     async with app.runner.job():
-        if await app.runner.pull(names):
-            app.tell(f"Ready: {', '.join(names)}")
+        await asyncio.to_thread(seating.download, names, app.runner.confirm, app.runner.progress)
+        app.tell(f"Ready: {', '.join(names)}")
 
 
 async def _finish(app: "PeerTui", run: Run, complete: bool) -> None:

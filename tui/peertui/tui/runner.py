@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
+from concurrent.futures import Future, wait
 from contextlib import asynccontextmanager, closing
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -65,41 +66,30 @@ class Runner:
             self.status = status
             self._post(self._show, status)
 
-    async def pull(self, names: Sequence[str]) -> bool:
-        """Inside a job: show the sizes, ask, and download. Returns whether the models are here now."""
-        from peertui.engine.panels import pull, seating
+    def confirm(self, question: str, detail: str) -> bool:
+        """For a thread. A no ends the job quietly."""
         from peertui.tui.dialogs.simple import Confirm
 
-        if missing := await asyncio.to_thread(seating.to_pull, names):
-            pulls = await asyncio.to_thread(pull.plan, missing)
-            if not await self.app.push_screen_wait(Confirm("Download these?", pull.describe(pulls))):
-                return False
-            await asyncio.to_thread(pull.fetch, pulls, self.progress)
+        answer: Future[bool | None] = Future()
+        hint = f"{detail}\n\nTo use files that you have, say no and press F4."
+        self._post(lambda: self.app.push_screen(Confirm(question, hint), answer.set_result))
+        while not wait([answer], 0.1).done and not self.pool.stopped:
+            pass
+        if self.pool.stopped or not answer.result():
+            raise Stopped
         return True
 
     async def create(
         self, source: str, questions: Sequence[Question], options: "Options", shard: tuple[int, int] | None = None
     ) -> Run:
         """Inside a job: store a new run, offering to download any model that is missing."""
-        from peertui.engine.panels import config, seating
         from peertui.engine.runs import start
-        from peertui.tui.dialogs.simple import Confirm
 
         def create() -> Run:
-            settings = start.settings_for(options, self.app.store, self.pool, self.progress)
+            settings = start.settings_for(options, self.app.store, self.pool, self.progress, self.confirm)
             return start.create(self.app.store, source, settings, questions, shard)
 
-        try:
-            return await asyncio.to_thread(create)
-        except seating.NotDownloaded as absent:
-            offer = Confirm(
-                "Look up the download's size?", f"{absent.situation}\nTo use files that you have, say no and press F4."
-            )
-            if not (await self.app.push_screen_wait(offer) and await self.pull(absent.models)):
-                raise Stopped from None
-            if absent.proposed and absent.panel:
-                config.use(absent.panel)
-            return await asyncio.to_thread(create)
+        return await asyncio.to_thread(create)
 
     async def execute(self, run: Run, complete: bool = False) -> None:
         """Inside a job: do the run's missing work, publishing its events."""
@@ -116,7 +106,7 @@ class Runner:
         if self.pool.stopped:
             self.app.tell("Stopped. What had finished is kept.")
 
-    def _post(self, call: Callable[..., None], *arguments: Any) -> None:
+    def _post(self, call: Callable[..., object], *arguments: Any) -> None:
         if not self._loop.is_closed():
             self._loop.call_soon_threadsafe(self.app.call_later, call, *arguments)
 

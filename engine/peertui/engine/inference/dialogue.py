@@ -3,11 +3,11 @@
 import math
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from peertui.engine.inference.requests import Choice, Draft, Pulse, Reply, Report, Request
+from peertui.engine.inference.requests import LEAST_QUOTED, Choice, Draft, Pulse, Reply, Report, Request
 from peertui.engine.inference.thinking import looping, split_thinking
 from peertui.models.errors import PeertuiError
 from peertui.models.records import Finish
@@ -16,7 +16,7 @@ Messages = list[dict[str, str]]
 
 UNBIDDEN_THINKING = 1024  # tokens, for a model that thinks although it was told not to
 CHOICE_TOKENS = 16
-_LEAST_QUOTED = 200
+_NEVER_CUT = 2000  # characters that fit any context
 _CHARACTERS_A_TOKEN = 8  # no tokenizer does this well on prose, so fewer tokens mean that the server cut the prompt
 _CONTROL_TOKEN = re.compile(r"<(?=[^<>\s]+>)|\[(?=/?[A-Z_]{4,}\])")
 
@@ -51,7 +51,7 @@ def instruction(choice: Choice) -> str:
 class Dialogue:
     index: int
     request: Request
-    post: Callable[[dict[str, Any]], Iterator[dict[str, Any] | None]]
+    post: Callable[[dict[str, Any]], Generator[dict[str, Any] | None, None, None]]
     report: Callable[[Report], None]
     thinking: int = 0
 
@@ -64,7 +64,7 @@ class Dialogue:
             except TooLong:
                 if not self.thinking:
                     keep = (keep or self.request.prompt.longest_quotation) * 2 // 3
-                    if keep < _LEAST_QUOTED:
+                    if keep < LEAST_QUOTED:
                         raise
                 self.thinking = 0
 
@@ -128,7 +128,8 @@ class Dialogue:
         if quiet or self.request.opening:
             body |= {"logprobs": True, "top_logprobs": 20}
         got, thought, shown = Completion(), 0, 0.0
-        for chunk in self.post(body):
+        chunks = self.post(body)
+        for chunk in chunks:
             if chunk is None:
                 got, thought = Completion(), 0
                 continue
@@ -149,15 +150,37 @@ class Dialogue:
                     usage.get("prompt_tokens") or 0,
                 )
             elif got.tokens - thought > max_tokens or thought > self.thinking + CHOICE_TOKENS:
-                return replace(got, finish="length")
+                got.finish = "length"
+                break
             elif got.tokens % 16 == 0 and looping(got.content or got.reasoning):
-                return replace(got, finish="loop")
+                got.finish = "loop"
+                break
             if self.request.stream and not quiet and time.monotonic() - shown > 0.1:
                 self.report(Draft(self.index, *got.split()))
                 shown = time.monotonic()
-        if 0 < got.prompt_tokens < sum(len(message["content"]) for message in messages) / _CHARACTERS_A_TOKEN:
+        chunks.close()
+        if self._was_cut(messages, got):
             raise TooLong("the server cut the start of the prompt; raise its context")
         return got
+
+    def _was_cut(self, messages: Messages, got: Completion) -> bool:
+        """Ollama silently cuts a prompt to its context, or to half of it. If so, a longer one is counted the same."""
+        characters = sum(len(message["content"]) for message in messages)
+        if characters < _NEVER_CUT:
+            return False
+        read = got.prompt_tokens or (got.finish != "stop" and self._count(messages))  # we left before it was counted
+        if 0 < read < characters / _CHARACTERS_A_TOKEN:
+            return True
+        longer = [*messages[:-1], messages[-1] | {"content": messages[-1]["content"] + " ." * 16}]
+        return bool(read) and any((read + 4) % step <= 8 for step in (128, 250)) and self._count(longer) == read
+
+    def _count(self, messages: Messages) -> int:
+        body = {"messages": messages, "max_tokens": 1, "stream": True, "stream_options": {"include_usage": True}}
+        try:
+            usages = [chunk["usage"] for chunk in self.post(body) if chunk and chunk.get("usage")]
+        except TooLong:  # a server that says so cuts nothing
+            return 0
+        return int(usages[-1].get("prompt_tokens") or 0) if usages else 0
 
 
 def _choose(choice: Choice, completion: Completion, reply: Reply) -> Reply | None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator
 from dataclasses import replace
 
 from peertui.engine.inference.chat import Chat, common_length
-from peertui.engine.inference.requests import USER, Choice, Draft, Failed, Reply, Request, spaced
+from peertui.engine.inference.requests import LEAST_QUOTED, USER, Choice, Draft, Failed, Reply, Request, spaced
 from peertui.engine.inference.sampling import probabilities, sample
 from peertui.engine.inference.scheduler import Logits, Script, Task
 from peertui.engine.inference.thinking import STYLES, looping, open_style, split_thinking
@@ -17,7 +17,6 @@ from peertui.models.records import Finish
 
 SPARE = 48  # cells for what is written on the model's behalf: cues, and the way out of its thinking
 LEAST_REPLY = 128  # tokens that a prompt must leave for the reply
-LEAST_QUOTED = 200  # characters
 
 
 class Generation:

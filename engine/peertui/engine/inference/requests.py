@@ -9,6 +9,7 @@ from peertui.models.settings import Sampling
 
 GREEDY = Sampling(temperature=0)
 OMITTED = "[… earlier reasoning omitted …] "
+LEAST_QUOTED = 200  # characters that a shortened quotation must keep
 # A frame is a model's chat template, rendered once around these two marks.
 SYSTEM, USER = "\ue000system\ue000", "\ue000user\ue000"
 

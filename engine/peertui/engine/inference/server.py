@@ -3,9 +3,10 @@
 import json
 import os
 import queue
+import re
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
@@ -23,6 +24,7 @@ CONCURRENCY = 8
 TIMEOUT = httpx.Timeout(300, connect=5)
 RETRY_SECONDS: tuple[float, ...] = (0.5, 2, 8)
 _PASSING = {408, 409, 429, 500, 502, 503, 504}
+_OVERFLOW = re.compile("context|model length|too long", re.I)
 _STANDARD = {"model", "messages", "max_tokens", "temperature", "top_p", "stream"}
 
 
@@ -47,6 +49,7 @@ class ServerModel:
             trust_env=not is_loopback(self.url),  # a proxy must not carry local traffic off the machine
         )
         self._plain = False  # the server refuses fields beyond the oldest standard ones
+        self._ollama = False  # it has its own switch for thinking, which other servers may refuse
         self._crowded, self._one_at_a_time, self._heard = False, threading.Lock(), 0.0
         self._reports: queue.Queue[Report | Exception] = queue.Queue()
 
@@ -92,12 +95,14 @@ class ServerModel:
     def _safe(self, message: str) -> str:
         return one_line(message.replace(self._key, "[key]") if self._key else message, 400)
 
-    def _post(self, body: dict[str, Any], over: threading.Event) -> Iterator[dict[str, Any] | None]:
+    def _post(self, body: dict[str, Any], over: threading.Event) -> Generator[dict[str, Any] | None, None, None]:
         """The chunks of one streamed completion. None means that it starts again."""
         waits = list(RETRY_SECONDS)
         while not over.is_set():
             plain, crowded = self._plain, self._crowded
             sent = {key: value for key, value in body.items() if key in _STANDARD or not plain}
+            if self._ollama and sent.get("chat_template_kwargs") == {"enable_thinking": False}:
+                sent["reasoning_effort"] = "none"
             try:
                 with self._one_at_a_time if crowded else nullcontext():
                     began = time.monotonic()
@@ -111,7 +116,7 @@ class ServerModel:
                     raise Unusable(f"Cannot reach {self.url}: {problem}. Is the server running?") from error
                 if isinstance(error, httpx.ReadTimeout) and self._heard > began + (TIMEOUT.read or 0) / 2:
                     waits.insert(0, 0)  # it was only queued behind our other requests
-            if "context" in problem.lower() and status >= 500 and not crowded:  # slots that share one cache filled it
+            if _OVERFLOW.search(problem) and status >= 500 and not crowded:  # slots that share one cache filled it
                 self._crowded = True
                 waits.insert(0, 0)
             if status in (401, 403, 404, 405) or 300 <= status < 400:
@@ -119,7 +124,7 @@ class ServerModel:
                     self._safe(f"{self.url} refused {self.agent.model}: {problem}.")
                     + " Check the address (most end in /v1), the model's name and `key_env`."
                 )
-            if status and status < 500 and ("context" in problem.lower() or status == 413):
+            if status and status < 500 and (_OVERFLOW.search(problem) or status == 413):
                 raise TooLong(problem)
             if status in (400, 422) and not plain:
                 self._plain = True
@@ -145,8 +150,9 @@ class ServerModel:
                     return
                 if line.startswith("data:") and data:
                     chunk = json.loads(data)
-                    if chunk.get("error"):
-                        raise Refused(500, str(chunk["error"]))
+                    if error := chunk.get("error"):  # vLLM sends its refusals in the stream
+                        raise Refused(400 if isinstance(error, dict) and error.get("code") == 400 else 500, str(error))
+                    self._ollama = chunk.get("system_fingerprint") == "fp_ollama"
                     finished |= any(choice.get("finish_reason") for choice in chunk.get("choices") or [])
                     yield chunk
         if not finished:

@@ -9,6 +9,7 @@ from pathlib import Path
 from jinja2 import StrictUndefined, Template
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from peertui.engine import paths
 from peertui.engine.inference.requests import Prompt
 from peertui.models.errors import PeertuiError
 from peertui.models.records import YES_NO_MAYBE, Chain, Question
@@ -24,7 +25,7 @@ def load(folder: Path | None = None) -> dict[str, str]:
     templates = {path.stem: path.read_text("utf-8") for path in sorted(BUILT_IN.glob("*.jinja"))}
     if folder is None:
         return templates
-    own = {path.stem: path.read_text("utf-8-sig", "replace") for path in folder.glob("*.jinja")}
+    own = {path.stem: paths.read_settings(path) for path in folder.glob("*.jinja")}
     if not own or own.keys() - templates.keys():
         names = ", ".join(f"{name}.jinja" for name in templates)
         raise PeertuiError(f"The templates in {folder} must be some of {names}. `peertui prompts DIR` writes a set.")

@@ -181,7 +181,7 @@ def save_panel(name: str, members: Sequence[Member]) -> None:
 
 def _text() -> str:
     path = paths.config()
-    return path.read_text("utf-8-sig", "replace") if path.exists() else NEW_FILE
+    return paths.read_settings(path) if path.exists() else NEW_FILE
 
 
 def _save(text: str) -> None:

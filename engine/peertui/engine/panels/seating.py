@@ -1,6 +1,6 @@
 """From the panel that a user names to agents that are known to load."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from importlib.metadata import version
 
@@ -14,24 +14,8 @@ from peertui.models.errors import PeertuiError
 from peertui.models.settings import Agent, Sampling
 
 GPU_PANEL_VRAM = 22e9
-
-
-class NotDownloaded(PeertuiError):
-    """Models that a download would provide. The caller may offer one."""
-
-    def __init__(self, models: list[str], panel: str | None, proposed: bool, warning: str | None) -> None:
-        self.models, self.panel, self.proposed = models, panel, proposed
-        self.situation = f"{count(len(models), 'model')} of this panel must first be downloaded: {', '.join(models)}."
-        if proposed:
-            self.situation = (
-                f"No panel is chosen. The one that suits this machine is `{panel}` ({config.ABOUT[panel or '']})."
-            )
-        self.situation = "\n".join(filter(None, [warning, self.situation]))
-        self.advice = (
-            f"Run `peertui models pull {panel or ' '.join(models)}`, "
-            "or use files that you have: see `peertui models list`, then pass -m for each."
-        )
-        super().__init__(f"{self.situation}\n{self.advice}")
+LOOK_UP = "Look up the sizes on Hugging Face?"
+Confirm = Callable[[str, str], bool]  # a question, and what to know before answering it
 
 
 def suggest(machine: Machine) -> str:
@@ -43,28 +27,45 @@ def absent(members: Sequence[Member], models: Sequence[library.Model]) -> list[s
     return [one.model for one in members if not one.url and not _locate(one, models)]
 
 
-def to_pull(names: Sequence[str]) -> list[str]:
-    """Of these panels and models, the models that are not on this machine."""
+def download(names: Sequence[str], confirm: Confirm, progress: facts.Progress) -> bool:
+    """Fetch what is missing of these panels and models, if its size is agreed to. Returns whether all are here."""
     settings = config.load()
     panels = config.panels(settings)
     members = [member for name in names for member in panels.get(name) or [config.member(name)]]
-    return absent(members, library.discover(settings.folders))
+    if missing := absent(members, library.discover(settings.folders)):
+        from peertui.engine.panels import pull
+
+        pulls = pull.plan(missing)
+        if not confirm("Download these?", pull.describe(pulls)):
+            return False
+        pull.fetch(pulls, progress)
+    return True
 
 
-def seat(panel: str | None, models: Sequence[str], pool: Pool, progress: facts.Progress) -> tuple[Agent, ...]:
-    """The agents for `-m` models, or else the named panel, the default one, or the one that suits this machine."""
+def seat(
+    panel: str | None, models: Sequence[str], pool: Pool, progress: facts.Progress, confirm: Confirm | None = None
+) -> tuple[Agent, ...]:
+    """The agents for `-m` models, or else the named panel, the default one, or the one that suits this machine.
+
+    With `confirm`, offers to download those that are missing.
+    """
     settings = config.load()
-    proposed = not (models or panel or settings.panel)
-    panel = None if models else panel or settings.panel or suggest(pool.machine())
+    proposed = None if models or panel or settings.panel else suggest(pool.machine())
+    panel = None if models else panel or settings.panel or proposed
     members = config.panel(settings, panel) if panel else [config.member(model) for model in models]
     if len(members) > limits.AGENTS:
         raise PeertuiError(f"A panel has at most {limits.AGENTS} agents, not {len(members)}.")
     found = library.discover(settings.folders)
-    missing = absent(members, found)
-    for name in missing:
-        _require_pullable(name)
-    if missing:
-        raise NotDownloaded(missing, panel, proposed, unused_gpu(pool.machine()))
+    if missing := absent(members, found):
+        situation = _situation(missing, proposed, pool.machine())
+        if not (confirm and confirm(LOOK_UP, situation) and download(missing, confirm, progress)):
+            raise PeertuiError(
+                f"{situation}\nRun `peertui models pull {panel or ' '.join(missing)}`, "
+                "or use files that you have: see `peertui models list`, then pass -m for each."
+            )
+        if proposed:
+            config.use(proposed)
+        found = library.discover(settings.folders)
     agents: list[Agent] = []
     for member in members:
         agent = _agent(member, _locate(member, found), pool, progress)
@@ -103,6 +104,15 @@ def find_again(agent: Agent, progress: facts.Progress) -> Agent:
     )
 
 
+def _situation(missing: list[str], proposed: str | None, machine: Machine) -> str:
+    for name in missing:
+        _require_pullable(name)
+    lack = f"{count(len(missing), 'model')} of this panel must first be downloaded: {', '.join(missing)}."
+    if proposed:
+        lack = f"No panel is chosen. The one that suits this machine is `{proposed}` ({config.ABOUT[proposed]})."
+    return "\n".join(filter(None, [unused_gpu(machine), lack]))
+
+
 def _require_pullable(name: str) -> None:
     if name not in starter.MODELS and not library.REPO.fullmatch(name):
         raise PeertuiError(f"There is no model file {name}, and no model of that name. See `peertui models list`.")
@@ -119,7 +129,7 @@ def _agent(member: Member, model: library.Model | None, pool: Pool, progress: fa
     agent = Agent(given.pop("name", model.name if model else member.model), sampling=sampling, **given)
     if model is None:
         return replace(agent, identity=config.typed(member))
-    template = member.template and (paths.config().parent / paths.expand(member.template)).read_text("utf-8-sig")
+    template = member.template and paths.read_settings(paths.config().parent / paths.expand(member.template))
     agent = replace(agent, model=str(model.path), template=template, starter=facts.shape(model.path).starter)
     try:
         facts.remembered(

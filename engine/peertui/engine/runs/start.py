@@ -10,6 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
+from pydantic import PositiveInt
+
 from peertui.engine.inference.pool import Pool
 from peertui.engine.method import prompts
 from peertui.engine.method.verdicts import verdict
@@ -26,7 +28,7 @@ class Options:
     models: Sequence[str] = ()
     rule: Rule = "peer"
     review: Literal["full", "decisive"] = "full"
-    max_tokens: int | None = None
+    max_tokens: PositiveInt | None = None
     seed: int = 0
     self_review: bool = False
     side_by_side: bool = False
@@ -34,9 +36,15 @@ class Options:
     prompts: Path | None = None
 
 
-def settings_for(options: Options, store: Store, pool: Pool, progress: facts.Progress = facts.quietly) -> Settings:
+def settings_for(
+    options: Options,
+    store: Store,
+    pool: Pool,
+    progress: facts.Progress = facts.quietly,
+    confirm: seating.Confirm | None = None,
+) -> Settings:
     templates = prompts.load(options.prompts)
-    agents = seating.seat(options.panel, options.models, pool, progress)
+    agents = seating.seat(options.panel, options.models, pool, progress, confirm)
     settings = Settings(
         tuple(replace(agent, max_tokens=options.max_tokens or agent.max_tokens) for agent in agents),
         options.rule,

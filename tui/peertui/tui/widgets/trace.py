@@ -1,5 +1,6 @@
 """The trace view, the same for a live question and a stored one."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -128,7 +129,7 @@ class TraceView(Vertical):
         )
         self._show_chain()
         for pane in self.query(".reason").results(Pane):
-            pane.show(*self._reason())
+            pane.show(*self._reason(pane.size.width))
 
     def _show_chain(self) -> None:
         name, title = self.agent, Text(one_line(self.agent))
@@ -166,11 +167,9 @@ class TraceView(Vertical):
         absent = "?" if review else "✘" if self._failure(*cell) else " " if judge == agent else "·"
         return render.score(review.score if review and not self.blind else None, selected, absent)
 
-    def _reason(self) -> tuple[Text, Text]:
-        review, title = (
-            self.trace.reviews.get((self.judge, self.agent)),
-            Text(one_line(f"{self.judge} on {self.agent}")),
-        )
+    def _reason(self, width: int) -> tuple[Text, Text]:
+        judge, agent = (render.name(name, max(width // 2 - 14, 8)).rstrip() for name in (self.judge, self.agent))
+        review, title = self.trace.reviews.get((self.judge, self.agent)), Text(f"{judge} on {agent}")
         if review is None or self.blind:
             why = (
                 "Hidden until you have scored every chain."
@@ -189,4 +188,5 @@ class TraceView(Vertical):
         notes = Text(
             f"It saw only the last {review.kept:,} characters of the chain." if review.kept else "", "dark_orange3"
         )
-        return Text("\n").join(filter(None, [spread, reason, notes])), Text(wording.review_title(review))
+        title = Text(wording.review_title(replace(review, judge=judge, agent=agent, kept=None)))
+        return Text("\n").join(filter(None, [spread, reason, notes])), title
