@@ -1,5 +1,6 @@
 """The `peertui` command, and how its failures reach the user."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -53,6 +54,7 @@ for command in (
 
 def main() -> None:
     gc.set_threshold(100_000)  # imports and large runs make many objects that live on; scanning them is wasted
+    atexit.register(gc.freeze)  # and so is collecting them on the way out
     for name in ("SIGTERM", "SIGHUP"):  # stop as for Ctrl-C, but leave nohup in force
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
