@@ -100,4 +100,4 @@ def main(size, questions, tokens, server):
 
 
 if __name__ == "__main__":
-    panel.with_huge_pages(main)
+    main()

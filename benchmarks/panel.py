@@ -18,7 +18,6 @@ import click
 import baselines
 import workload
 from peertui.engine.inference import hardware
-from peertui.engine.inference.process import HUGE_PAGES
 
 PEERTUI = Path(sys.executable).with_name("peertui")
 SERVER_FLAGS = ("-fa on -no-kvu", "-fa off -no-kvu", "-fa on -kvu")
@@ -109,12 +108,5 @@ def summarize(rounds):
             click.echo(f"{theirs} / {ours}: {spread([times[theirs] / times[ours] for times in rounds], '.2f')}")
 
 
-def with_huge_pages(command):
-    """The baselines get the memory setting that peertui gives itself. It is read only when a process starts."""
-    if not HUGE_PAGES.keys() <= os.environ.keys():
-        os.execve(sys.executable, sys.orig_argv, os.environ | HUGE_PAGES)
-    command()
-
-
 if __name__ == "__main__":
-    with_huge_pages(main)
+    main()

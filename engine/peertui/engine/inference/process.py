@@ -15,8 +15,7 @@ from peertui.engine.inference.hardware import uses_every_core
 from peertui.engine.inference.requests import Report
 from peertui.models.errors import PeertuiError
 
-HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # attention jumps all over the cache
-_ENVIRONMENT = {"GGML_NO_BACKTRACE": "1", "OPENBLAS_NUM_THREADS": "1"} | HUGE_PAGES
+_ENVIRONMENT = {"GGML_NO_BACKTRACE": "1", "OPENBLAS_NUM_THREADS": "1"}
 # If another busy program pushes two of llama.cpp's spinning threads onto one core, it slows down fivefold or more.
 _PINNED = {"OMP_PROC_BIND": "spread", "OMP_PLACES": "cores"}
 _OUT_OF_MEMORY = re.compile(
