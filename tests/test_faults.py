@@ -233,5 +233,11 @@ def test_help_is_light_and_every_command_has_an_example(cli):
         for path in [[name], *([name, sub] for sub in (command.commands if isinstance(command, click.Group) else ()))]:
             assert f"peertui {name}" in cli(*path, "--help").output.partition("Example:")[2]
     assert "peertui, version" in cli("--version").output
-    completing = os.environ | {"_PEERTUI_COMPLETE": "bash_complete", "COMP_WORDS": "peertui re", "COMP_CWORD": "1"}
-    assert launch(env=completing).communicate()[0].split() == ["plain,report", "plain,resume"]
+    for words, offered in {
+        "re": "plain,report plain,resume",
+        "run ba": "file,ba",
+        "ask --panel st": "plain,starter",
+    }.items():
+        typed = {"COMP_WORDS": f"peertui {words}", "COMP_CWORD": str(len(words.split()))}
+        completing = os.environ | typed | {"_PEERTUI_COMPLETE": "bash_complete"}
+        assert launch(env=completing).communicate()[0].split() == offered.split()

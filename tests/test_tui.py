@@ -76,7 +76,7 @@ async def test_a_pasted_question_is_answered_live_and_reopens_after_a_restart(pa
         assert not user.app.runner.busy, "Enter must never send"
         await user.press("ctrl+s", see="Rule peer")
         await user.idle()
-        verdict = re.search(r"✔ [AB]  \w+", user.screen)[0]
+        verdict = re.search(r"★ [AB]  \w+", user.screen)[0]
         assert len(store.trace(1).reviews) == 6
         await user.press("p", see="<|im_start|>system")
     async with using() as user:

@@ -40,7 +40,7 @@ def open_app(demo: "Question | None" = None) -> None:
 def demo(as_json: bool) -> None:
     """Fetch three tiny models, and watch them review one question.
 
-    The download is about 1 GB, once. The models are too small to know medicine.
+    The download is about 1 GB, once. The models are too small to know medicine. Three questions take turns.
 
     \b
     Example:

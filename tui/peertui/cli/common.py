@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from peertui.engine import paths
+from peertui.models.errors import PeertuiError
 from peertui.models.settings import RULES
 
 if TYPE_CHECKING:
@@ -20,22 +21,32 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 INTERRUPTED = 130
 POSITIVE = click.IntRange(1, 1_000_000)
+FILE_OR_NAME = click.Path(readable=False)  # checks nothing, but the shell completes file names
 run_argument = click.argument("run_name", metavar="RUN")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 rule_option = click.option("--rule", type=click.Choice(RULES), help="Choose answers by this rule, not the run's own.")
 
 
+def panel_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from peertui.engine.panels import config
+
+    with suppress(PeertuiError, OSError):
+        return [name for name in config.panels(config.load()) if name.startswith(typed)]
+    return []
+
+
 def panel_options(command: Command) -> Command:
     """The fields of `start.Options`."""
     folder = click.Path(exists=True, file_okay=False, path_type=Path)
     options = [
-        click.option("--panel", metavar="NAME", help="A panel from `peertui panels list`."),
+        click.option("--panel", metavar="NAME", shell_complete=panel_names, help="A panel from `peertui panels list`."),
         click.option(
             "--model",
             "-m",
             "models",
             metavar="MODEL",
+            type=FILE_OR_NAME,
             multiple=True,
             help="A GGUF's path or name, repo:QUANT, or URL#model. Repeat it, strongest first.",
         ),

@@ -63,7 +63,7 @@ def list_models(as_json: bool) -> None:
 
 
 @models.command()
-@click.argument("names", metavar="PANEL|REPO:QUANT...", nargs=-1, required=True)
+@click.argument("names", metavar="PANEL|REPO:QUANT...", shell_complete=common.panel_names, nargs=-1, required=True)
 @common.yes_option
 def pull(names: tuple[str, ...], yes: bool) -> None:
     """Download a panel's models, or one model. An interrupted download resumes.
@@ -141,7 +141,7 @@ def list_panels(as_json: bool) -> None:
 
 @panels.command("set")
 @click.argument("name")
-@click.argument("members", metavar="MODEL...", nargs=-1)
+@click.argument("members", metavar="MODEL...", type=common.FILE_OR_NAME, nargs=-1)
 @click.option("--model", "-m", "more", metavar="MODEL", multiple=True, help="The same as a MODEL argument.")
 def set_panel(name: str, members: tuple[str, ...], more: tuple[str, ...]) -> None:
     """Make or change a panel, strongest model first. MODEL is a path, a name, repo:QUANT or URL#model.
@@ -159,7 +159,7 @@ def set_panel(name: str, members: tuple[str, ...], more: tuple[str, ...]) -> Non
 
 
 @panels.command()
-@click.argument("name")
+@click.argument("name", shell_complete=common.panel_names)
 def use(name: str) -> None:
     """Make a panel the default.
 

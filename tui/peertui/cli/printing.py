@@ -60,7 +60,9 @@ def trace(trace: Trace, run: Run, rule: Rule | None = None, thinking: bool = Fal
     for name in filter(trace.chains.__contains__, names):
         chain = trace.chains[name]
         out.print()
-        out.rule(render.chain_title(chain, starred=name == result.agent), align="left", style="dim")
+        out.rule(style="dim")
+        heading = render.chain_title(chain, starred=name == result.agent)
+        write(Text.assemble(heading, style="bold"))
         folded = chain.thinking and (
             chain.thinking if thinking or not chain.text else "▸ thinking (--thinking shows it)"
         )

@@ -69,6 +69,7 @@ def calibrate(run_name: str, as_json: bool) -> None:
 def audit(run_name: str, as_json: bool) -> None:
     """List the questions whose key the panel disputes, strongest dispute first.
 
+    "for" counts the agents that gave the key, and "against" those that gave the panel's answer.
     To mark each keep, rekey or rewrite, press k on the run in the app's History.
 
     \b

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("source")
+@click.argument("source", type=common.FILE_OR_NAME)
 @common.panel_options
 @click.option("--limit", type=common.POSITIVE, metavar="N", help="Only the first N questions.")
 @click.option("--sample", type=common.POSITIVE, metavar="N", help="N questions drawn at random by --seed.")
@@ -30,7 +30,10 @@ if TYPE_CHECKING:
     help="Numeric keys count from 0, from 1, or are an option's text.",
 )
 @click.option(
-    "--column", metavar="ROLE=NAME", multiple=True, help="The column for question, key, context, options, topic or id."
+    "--column",
+    metavar="ROLE=NAME",
+    multiple=True,
+    help="The column for question, options, key, context, topic, id or image.",
 )
 @click.option("--dry-run", is_flag=True, help="Show how the file is read and what is planned. Loads no model.")
 @common.json_option

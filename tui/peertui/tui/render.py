@@ -77,7 +77,8 @@ def verdict(trace: Trace, run: Run, result: Verdict, working: bool = False) -> T
     if trace.status == "pending":
         lines.append(Text("The panel is working…" if working else "No verdict: this question is unfinished.", "italic"))
     else:
-        mark, colour = ("✘", "red") if Flag.WRONG in result.flags or not result.agent else ("✔", "green")
+        mark, colour = ("✔", "green") if Flag.RIGHT in result.flags else ("★", "cyan")  # only a key earns a tick
+        mark, colour = ("✘", "red") if Flag.WRONG in result.flags or not result.agent else (mark, colour)
         support = plain(" · ".join(wording.support(trace, result)))
         lines.append(
             Text.assemble(

@@ -31,7 +31,8 @@ def support(trace: Trace, verdict: Verdict) -> list[str]:
     if verdict.agent is None:
         return []
     score = verdict.means.get(verdict.agent)
-    facts = [f"{verdict.agent}'s reasoning" + ("" if score is None else f", {figure(score)} of 5")]
+    whose = [f"{verdict.agent}'s reasoning"] * (verdict.answer is not None)  # or else the headline says so
+    facts = [fact] if (fact := ", ".join(whose + ([] if score is None else [f"{figure(score)} of 5"]))) else []
     if trace.question.options and len(trace.chains) > 1:
         agreeing = sum(chain.answer == verdict.answer for chain in trace.chains.values())
         facts.append(f"{agreeing} of {len(trace.chains)} agents {'gave it' if agreeing == 1 else 'agree'}")
@@ -68,7 +69,7 @@ def why(verdict: Verdict) -> str:
     start, test = f"Rule {verdict.rule}:", verdict.decided_by
     first = TESTS[verdict.rule][0] if verdict.vote or verdict.rule not in ("vote", "fitted") else "mean"
     if test == "alone":
-        return f"{start} {'only this' if verdict.agent else 'no'} chain has an answer."
+        return f"{start} {'no other chain could win' if verdict.agent else 'no chain has an answer'}."
     if test == first:
         return f"{start} {verdict.agent} has {_LEADS[test]}."
     then = "comes first in the panel" if test == "order" else f"has {_LEADS[test]}"

@@ -70,9 +70,10 @@ def calibrate(store: Store, run: Run) -> Calibration:
     matrix = Matrix.of(traces, run.settings.names, run.settings.self_review)
     keyed = matrix.rows(matrix.gold != NONE)
     if len(keyed.gold) < LEAST_KEYS:
+        unfinished = len(traces) < len(store.trace_ids(run))
         raise PeertuiError(
             f"Calibration needs {LEAST_KEYS} fully reviewed questions with keys, and there are {len(keyed.gold)}. "
-            f"Run more, or finish this one with `peertui resume {run.id} --review full`."
+            "Run more" + f", or finish this one with `peertui resume {run.id} --review full`" * unfinished + "."
         )
     calibration = learn(keyed)
     store.save_calibration(run.settings, calibration)
