@@ -1,6 +1,7 @@
 """The engine on real llama.cpp."""
 
 import os
+import queue
 import random
 import signal
 from collections import Counter
@@ -246,9 +247,18 @@ def test_a_file_that_changes_under_a_loaded_model_is_not_used(home, load):
         replies(model, [Request(PROMPT, 2)])
 
 
-def test_guessing_ahead_leaves_a_lone_chain_as_it_is_in_a_batch(starter_home, load):
+def test_a_lone_chain_is_as_it_is_in_a_batch(starter_home, load):
     model = load(starter_home / "models/starter/SmolLM2-135M-Q8_0.gguf")
     sentence = "Protamine binds heparin and so reverses its effect on clotting."
     request = Request(Prompt("Repeat the user's sentence exactly.", sentence, ()), 16)
     (lone,), batch = replies(model, [request]), replies(model, [request] * 2)
     assert "its effect" in lone.text == batch[0].text
+
+
+def test_the_next_model_is_read_ahead_while_one_works(tiny, pool, monkeypatch):
+    agents, cached, cache = [Agent(path.stem, str(path)) for path in tiny[:3]], queue.Queue(), hardware.cache
+    monkeypatch.setattr(hardware, "cache", lambda files: (cache(files), cached.put(files)))
+    pool.prepare(agents, {agent.name: read_shape(agent.path) for agent in agents}, fit.Demand())
+    for agent, following in zip(agents[:2], tiny[1:3], strict=True):
+        list(pool.generate(agent, [Request(PROMPT, 2)]))
+        assert cached.get(timeout=30) == [following]

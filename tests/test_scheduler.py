@@ -83,9 +83,3 @@ def test_a_prompt_is_read_in_one_call_and_its_prefixes_are_still_shared():
     books = Books(1000, width=1, rewinds=True, batch=100)
     run(books, [([1] * 10 + [2] * 20 + [50 + n] * 5, [10, 30], []) for n in range(2)])
     assert (len(books.widths), books.decoded) == (2, 40)
-
-
-def test_a_lone_sequence_that_quotes_its_prompt_takes_fewer_steps():
-    books, prompt = Books(1000, width=1, rewinds=True, batch=100), list(range(1, 50))
-    assert run(books, [(prompt, [], [[token] for token in [*range(1, 23), 99, 98]])]) == [0]
-    assert len(books.widths) == 1 + 2 + 5 + 2

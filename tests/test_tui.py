@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from textual import events
 
+import random_model
 from peertui.engine import paths
 from peertui.engine.inference.hardware import Machine
 from peertui.engine.panels import config
@@ -84,8 +85,9 @@ async def test_a_pasted_question_is_answered_live_and_reopens_after_a_restart(pa
         await user.press("enter", "enter", see=verdict)
 
 
-async def test_one_key_stops_a_streaming_chain_and_keeps_what_finished(tiny, store):
-    slow = f'[[panels.p.agents]]\nmodel = "{tiny[1]}"\nmax_tokens = 4000\ntop_k = 3\ntemperature = 5.0\n'
+async def test_one_key_stops_a_streaming_chain_and_keeps_what_finished(tiny, store, home):
+    rambler = random_model.write(home / "bee.gguf", size=random_model.Size(256, vocabulary=50_000))  # seldom stops
+    slow = f'[[panels.p.agents]]\nmodel = "{rambler}"\nmax_tokens = 4000\ntemperature = 5.0\n'
     paths.config().write_text(f'panel = "p"\n[[panels.p.agents]]\nmodel = "{tiny[0]}"\nmax_tokens = 8\n{slow * 3}')
     async with using() as user:
         await user.paste(HEPARIN)

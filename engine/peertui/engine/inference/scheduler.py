@@ -13,7 +13,6 @@ Logits = NDArray[np.float32]
 Script = Generator[list[int], Logits, None]
 
 HEADROOM = 64  # free cells for each running sequence, before another is let in
-MATCH, GUESS = 3, 3  # tokens that must recur before a lone sequence guesses ahead, and how many it then guesses
 
 
 class Feed(NamedTuple):
@@ -61,13 +60,6 @@ class Task:
         return len(self.tokens) - self.decoded
 
 
-def guess(tokens: list[int]) -> list[int]:
-    """What followed the last time that these tokens ended this way. Chains quote their question, and themselves."""
-    text = "".join(map(chr, tokens))
-    found = text.rfind(text[-MATCH:], 0, -1)
-    return tokens[found + MATCH :][:GUESS] if found >= 0 else []
-
-
 class Scheduler:
     def __init__(self, decoder: Decoder) -> None:
         self.decoder = decoder
@@ -86,7 +78,7 @@ class Scheduler:
             # With as many tokens from each sequence, llama.cpp attends to each one's own cells, not to the whole pool.
             each = min(self.decoder.batch // len(self.running), *(task.undecoded for task in self.running))
             if self._make_room(each * len(self.running), 0):
-                return self._advance(list(self.running), each)
+                return self._advance(each)
             youngest = self.running[-1]  # it starts again later, from the tokens it has
             self._release(youngest)
             self.waiting.appendleft(youngest)
@@ -122,26 +114,10 @@ class Scheduler:
         while task.decoded < end:
             self._decode([task], min(end - task.decoded, self.decoder.batch))
 
-    def _advance(self, tasks: list[Task], each: int) -> None:
-        lone = self.decoder.rewinds and len(tasks) == tasks[0].undecoded == 1
-        if lone and (guessed := guess(tasks[0].tokens)) and self._free > len(guessed):
-            return self._verify(tasks[0], guessed)
-        self._decode(tasks, each)
-        for task in tasks:
+    def _advance(self, each: int) -> None:
+        self._decode(self.running, each)
+        for task in list(self.running):
             self._answer(task)
-
-    def _verify(self, task: Task, guessed: list[int]) -> None:
-        """Decode the guesses too, and keep those that the task then chooses for itself: its text is unaffected."""
-        tokens = enumerate([task.tokens[-1], *guessed], task.decoded)
-        rows = self.decoder.decode([Feed(task.sequence, position, [token], True) for position, token in tokens])
-        for task.logits, token in zip(rows, [*guessed, None], strict=True):
-            task.decoded += 1
-            self._free -= 1
-            self._answer(task)
-            if task.tokens[task.decoded :] != [token]:
-                break
-        if task in self.running:
-            self.decoder.drop(task.sequence, keep=task.decoded)
 
     def _decode(self, tasks: list[Task], each: int) -> None:
         feeds = [
